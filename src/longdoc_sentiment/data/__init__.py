@@ -1,0 +1,1 @@
+"""Users' files and labels, the corpora, splits and the leak filter."""

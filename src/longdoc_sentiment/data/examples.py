@@ -1,0 +1,97 @@
+"""Labelled documents, read whole for training and evaluation."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..errors import InputError, listed
+from ..storage import digest
+from .documents import Document, Unreadable, as_text, as_vectors, cell_of, words
+from .labels import label_name, ordered, read_labels
+from .sources import ReadOptions, open_splits
+from .table import LABEL_COLUMNS, Table, is_blank
+
+logger = logging.getLogger(__name__)
+
+# A paragraph's own `id` must never be taken for its document's, so paragraphs are matched by the first list alone.
+PARENT_COLUMNS = ("document_id", "doc_id", "nid")
+ID_COLUMNS = (*PARENT_COLUMNS, "id")
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    document: Document
+    label: str
+    document_id: str | None = None
+    fold: str | None = None
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for texts that differ only in case, punctuation or spacing."""
+        return digest(words(self.document) or self.document if isinstance(self.document, str) else self.document)
+
+
+Examples = Sequence[Example]
+
+
+def label_names(examples: Iterable[Example]) -> list[str]:
+    return ordered(example.label for example in examples)
+
+
+def fingerprint(examples: Examples) -> str:
+    return digest([digest(example.document, example.label, example.document_id) for example in examples])
+
+
+def check_labels(examples: Examples, known: Sequence[str], source: str) -> None:
+    if unknown := [name for name in label_names(examples) if name not in known]:
+        raise InputError(
+            f"{source} has labels that the model does not know: {listed(unknown)}. It knows {listed(known)}. "
+            f"Remove those rows, or say what the labels mean, as in --labels {unknown[0]}={known[0]}."
+        )
+
+
+def read_splits(source: Any, options: ReadOptions, id_columns: Sequence[str] = ID_COLUMNS) -> dict[str, list[Example]]:
+    tables = open_splits(source, options)
+    return {split: read_examples(table, options, id_columns) for split, table in tables.items()}
+
+
+def read_test_examples(source: Any, options: ReadOptions) -> list[Example]:
+    """A dataset's test split, or all of anything that has a single split."""
+    tables = open_splits(source, options)
+    split = next((name for name in ("test", "validation") if name in tables), next(iter(tables)))
+    return read_examples(tables[split], options)
+
+
+def read_examples(table: Table, options: ReadOptions, id_columns: Sequence[str] = ID_COLUMNS) -> list[Example]:
+    document_columns = options.document_columns(table)
+    label_columns = table.require(options.label_columns, LABEL_COLUMNS, "--label-column")
+    fold_column = table.require([options.fold_column], (), "--fold-column")[0] if options.fold_column else None
+    id_column = table.find(id_columns)
+    rows = list(table.rows())
+    labels = read_labels([[row.get(column) for column in label_columns] for row in rows], options.labels, table.name)
+
+    examples: list[Example] = []
+    skipped: Counter[str] = Counter()
+    for row, label in zip(rows, labels, strict=True):
+        try:
+            if label is None:
+                raise Unreadable("no label")
+            cell = cell_of(row, document_columns)
+            width = len(examples[0].document[0]) if examples else None
+            document = as_vectors(cell, width) if options.vector_column else as_text(cell)
+        except Unreadable as problem:
+            skipped[str(problem).split(":")[0]] += 1
+            continue
+        if fold_column and is_blank(row.get(fold_column)):
+            raise InputError(f"{table.name}: a row has nothing in the fold column {fold_column!r}.")
+        document_id, fold = (None if name is None else label_name(row.get(name)) for name in (id_column, fold_column))
+        examples.append(Example(document, label, document_id, fold))
+    reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
+    if not examples:
+        raise InputError(f"{table.name} has no usable rows" + (f": {reasons}." if reasons else "."))
+    if skipped:
+        logger.warning("%s: left out %s of %s rows: %s.", table.name, skipped.total(), len(rows), reasons)
+    return examples

@@ -1,0 +1,1 @@
+"""Metrics, baselines, cross-validation and cross-language scenarios."""

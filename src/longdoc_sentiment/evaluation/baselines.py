@@ -1,0 +1,19 @@
+"""Classical baselines, for `crossval` to run beside the recipes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+BASELINES: dict[str, Callable[[], Any]] = {
+    "majority": lambda: DummyClassifier(strategy="most_frequent"),
+    "tfidf-svm": lambda: make_pipeline(
+        TfidfVectorizer(sublinear_tf=True), LinearSVC(class_weight="balanced", random_state=0)
+    ),
+    # On counts: with TF-IDF's small values the smoothing and the prior swamp the evidence.
+    "naive-bayes": lambda: make_pipeline(CountVectorizer(), MultinomialNB()),
+}

@@ -1,0 +1,1 @@
+"""The streaming predictor, its runtimes and the bundled model."""

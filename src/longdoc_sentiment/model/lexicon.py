@@ -1,0 +1,47 @@
+"""Lexical features: TF-IDF over the tokens that training saw, with a weight for each label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import nn
+
+from .configuration_longdoc import LongDocConfig
+from .segmentation import Segment
+
+Terms = tuple[torch.Tensor, torch.Tensor]  # a document's rows of the lexicon, and the TF-IDF value of each
+
+
+def token_counts(segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
+    return np.unique(np.fromiter(chain.from_iterable(segments), dtype=np.int64), return_counts=True)
+
+
+class Lexicon(nn.Module):
+    token_ids: torch.Tensor  # sorted
+    idf: torch.Tensor  # one entry for each known token, then one for all unknown tokens
+
+    def __init__(self, config: LongDocConfig) -> None:
+        super().__init__()
+        self.register_buffer("token_ids", torch.zeros(config.lexicon_size, dtype=torch.long))
+        self.register_buffer("idf", torch.ones(config.lexicon_size + 1))
+        self.scores = nn.Embedding(config.lexicon_size, config.num_labels)
+
+    def terms(self, segments: Sequence[Segment]) -> Terms:
+        """Unknown tokens have no weight but count towards the norm, so the lexicon fades in other languages."""
+        ids, counts = (torch.from_numpy(array).to(self.idf.device) for array in token_counts(segments))
+        rows = torch.searchsorted(self.token_ids, ids).clamp(max=len(self.token_ids) - 1)
+        known = self.token_ids[rows] == ids
+        values = (1 + counts.log()) * torch.where(known, self.idf[rows], self.idf[-1])
+        return rows[known], nn.functional.normalize(values, dim=0)[known]
+
+    def forward(self, documents: Sequence[Terms]) -> torch.Tensor:
+        """`[documents, labels]`"""
+        rows, values = (torch.cat(parts) for parts in zip(*documents, strict=True))
+        sizes = torch.tensor([len(own) for own, _ in documents], device=rows.device)
+        weight = self.scores.weight
+        return nn.functional.embedding_bag(
+            rows, weight, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=values.to(weight.dtype)
+        )

@@ -1,0 +1,74 @@
+"""Files that are whole or absent, the cache folder, and content hashes."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from filelock import FileLock, Timeout
+
+from .errors import InputError
+from .processes import is_main_process
+
+
+def cache_folder(name: str) -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "longdoc-sentiment"
+    folder = Path(os.environ.get("LONGDOC_SENTIMENT_CACHE") or default) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def whole_file(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """A temporary path (in `scratch`, or beside `path`) that becomes `path` only if the block finishes."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = (scratch or path.parent) / f".{uuid.uuid4().hex}.tmp"
+    try:
+        yield temporary
+        if path.exists():
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole_file(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")
+
+
+def check_output(output: Path, *inputs: str | Path) -> None:
+    """Refuses an output that would replace an input, or anything but a regular file."""
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a regular file. Give a file name for the output.")
+    if output.exists() and any(Path(source).exists() and output.samefile(source) for source in inputs):
+        raise InputError(f"The output {output} is also an input. Choose another output name.")
+
+
+@contextmanager
+def exclusive(folder: Path, what: str) -> Iterator[None]:
+    """Creates a work folder and holds it against other runs. The system frees the lock if this process is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            if is_main_process():
+                stack.enter_context(FileLock(folder / "lock", timeout=0))
+        except Timeout:
+            raise InputError(f"Another run is already writing {what}. Wait for it, or choose another output.") from None
+        yield
+
+
+def digest(*parts: Any) -> str:
+    """A hash of JSON-like values and arrays."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=_leaf).encode())
+
+
+def _leaf(value: Any) -> Any:
+    if hasattr(value, "tobytes"):
+        return [list(value.shape), xxhash.xxh3_128_hexdigest(value.tobytes())]
+    return str(value)

@@ -1,0 +1,1 @@
+"""Recipes, the Trainer subclasses and calibration."""

@@ -1,0 +1,51 @@
+"""The fine-tuning phase: encoder, aggregation and classifier learn together from whole documents."""
+
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+
+from ..errors import InputError
+from .trainer import Batch, LongDocTrainer, label_tensor
+
+
+class FineTuningTrainer(LongDocTrainer):
+    """Trains `LongDocForSequenceClassification` on rows with `label` and either `text` or `input_ids`.
+
+    With `top_layers`, the embeddings and all lower layers of the encoder are frozen.
+    """
+
+    def __init__(self, model: Any, *args: Any, top_layers: int = 0, **kwargs: Any) -> None:
+        freeze_unused(self.encoder_of(model), top_layers, model.config.segment_pooling)
+        super().__init__(model, *args, **kwargs)
+
+    @staticmethod
+    def encoder_of(model: Any) -> Any:
+        return model.longdoc.encoder
+
+    def token_ids(self, row: dict[str, Any]) -> torch.Tensor:
+        tokenizer = self.processing_class or self.model.tokenizer
+        ids = torch.as_tensor(row["input_ids"] if "input_ids" in row else tokenizer(row["text"])["input_ids"])
+        return ids[torch.as_tensor(row["attention_mask"]).bool()] if "attention_mask" in row else ids
+
+    def collate(self, rows: list[dict[str, Any]]) -> Batch:
+        return self.padded(rows, [self.token_ids(row) for row in rows])
+
+    def padded(self, rows: list[dict[str, Any]], ids: list[torch.Tensor]) -> Batch:
+        return {
+            "labels": label_tensor(rows, self.model.config.label2id),
+            "input_ids": pad_sequence(ids, batch_first=True, padding_value=self.model.config.pad_token_id),
+            "attention_mask": pad_sequence([torch.ones_like(own) for own in ids], batch_first=True),
+        }
+
+
+def freeze_unused(encoder: Any, top_layers: int, pooling: str) -> None:
+    if top_layers:
+        layers = next(module for module in encoder.modules() if isinstance(module, nn.ModuleList))
+        if top_layers > len(layers):
+            raise InputError(f"top_layers is {top_layers}, but the encoder has {len(layers)} layers.")
+        encoder.requires_grad_(False)
+        layers[-top_layers:].requires_grad_(True)
+    if getattr(encoder, "pooler", None) is not None:
+        encoder.pooler.requires_grad_(pooling == "pooler")
