@@ -5,7 +5,13 @@ import string
 
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
-from transformers import BertConfig, BertForPreTraining, PreTrainedTokenizerFast, XLMRobertaConfig, XLMRobertaForMaskedLM
+from transformers import (
+    BertConfig,
+    BertForPreTraining,
+    PreTrainedTokenizerFast,
+    XLMRobertaConfig,
+    XLMRobertaForMaskedLM,
+)
 
 CUES = {
     "negative": ["loss", "crisis", "debt", "strike"],
@@ -30,7 +36,9 @@ def article(label, rng, sentences=4):
 def corpus(size, seed=0, sentences=4):
     rng = random.Random(seed)
     labels = [list(CUES)[index % 3] for index in range(size)]
-    return [{"id": f"{at:03}", "text": article(label, rng, sentences), "label": label} for at, label in enumerate(labels)]
+    return [
+        {"id": f"{at:03}", "text": article(label, rng, sentences), "label": label} for at, label in enumerate(labels)
+    ]
 
 
 def save_encoder(folder, family):

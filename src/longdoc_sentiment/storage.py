@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import xxhash
@@ -35,6 +36,30 @@ def whole_file(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(folder: Path, last: str) -> Iterator[Path]:
+    """A staging folder whose files move into `folder` only if the block finishes. Other files there are left alone.
+
+    `last` is the file without which the folder cannot be opened, so a mix of old and new files never poses as whole.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".staging-", dir=folder) as name:
+        yield (staging := Path(name))
+        (folder / last).unlink(missing_ok=True)
+        for path in sorted(staging.rglob("*"), key=lambda path: path == staging / last):
+            if path.is_file():
+                (target := folder / path.relative_to(staging)).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
+
+
+def check_unused(folder: Path, overwrite: bool, ignored: str = "") -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder for the output.")
+    kept = (path for path in folder.glob("*") if path.name != ignored and not path.name.startswith("."))
+    if not overwrite and any(kept):
+        raise InputError(f"{folder} is not empty. Choose another folder, or add --overwrite to replace what it holds.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -12,7 +12,7 @@ from .table import Row, is_blank
 Document = str | np.ndarray  # a text, or its `[sentences, width]` vectors made elsewhere
 
 MAX_CHARACTERS = 5_000_000  # War and Peace has 3.2 million
-_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Cs}\ufffd]")
+_MEANINGFUL = regex.compile(r"[\p{L}\p{Extended_Pictographic}]")
 _SURROGATE = regex.compile(r"\p{Cs}")
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{So}]|[\p{L}\p{M}\p{N}]+")
 
@@ -33,8 +33,8 @@ def as_text(cell: Any) -> str:
         raise Unreadable("empty text" if is_blank(cell) else f"not text ({type(cell).__name__})")
     if len(cell) > MAX_CHARACTERS:
         raise Unreadable(f"too long: {len(cell):,} characters, and the limit is {MAX_CHARACTERS:,}")
-    if not _VISIBLE.search(cell):
-        raise Unreadable("empty text")
+    if not _MEANINGFUL.search(cell):
+        raise Unreadable("no words" if cell.strip() else "empty text")
     return _SURROGATE.sub("\ufffd", cell)  # half an emoji, as cut-off JSON holds, crashes tokenizers
 
 

@@ -58,16 +58,16 @@ def read_splits(source: Any, options: ReadOptions, id_columns: Sequence[str] = I
     return {split: read_examples(table, options, id_columns) for split, table in tables.items()}
 
 
-def read_test_examples(source: Any, options: ReadOptions) -> list[Example]:
-    """A dataset's test split, or all of anything that has a single split."""
+def read_test_examples(source: Any, options: ReadOptions, preferred: str = "test") -> list[Example]:
+    """A dataset's preferred split, or all of anything that has a single split."""
     tables = open_splits(source, options)
-    split = next((name for name in ("test", "validation") if name in tables), next(iter(tables)))
+    split = next((name for name in (preferred, "validation") if name in tables), next(iter(tables)))
     return read_examples(tables[split], options)
 
 
 def read_examples(table: Table, options: ReadOptions, id_columns: Sequence[str] = ID_COLUMNS) -> list[Example]:
     document_columns = options.document_columns(table)
-    label_columns = table.require(options.label_columns, LABEL_COLUMNS, "--label-column")
+    label_columns = options.columns(table, options.label_columns, LABEL_COLUMNS, "--label-column")
     fold_column = table.require([options.fold_column], (), "--fold-column")[0] if options.fold_column else None
     id_column = table.find(id_columns)
     rows = list(table.rows())

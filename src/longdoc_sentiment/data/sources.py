@@ -32,15 +32,22 @@ class ReadOptions:
     vector_column: str | None = None
     fold_column: str | None = None
     encoding: str = "utf-8"
+    columns_optional: bool = False  # for a second file, which may use the obvious names in place of the chosen ones
 
     @property
     def wanted(self) -> Sequence[str]:
-        return [self.vector_column] if self.vector_column else self.text_columns or TEXT_COLUMNS
+        chosen = [self.vector_column] if self.vector_column else self.text_columns
+        return [*chosen, *TEXT_COLUMNS] if self.columns_optional or not chosen else chosen
+
+    def columns(self, table: Table, chosen: Sequence[str], obvious: Sequence[str], option: str) -> list[str]:
+        return table.require(
+            [name for name in chosen if not self.columns_optional or table.find([name])], obvious, option
+        )
 
     def document_columns(self, table: Table) -> list[str]:
         if self.vector_column:
             return table.require([self.vector_column], (), "--vector-column")
-        return table.require(self.text_columns, TEXT_COLUMNS, "--text-column")
+        return self.columns(table, self.text_columns, TEXT_COLUMNS, "--text-column")
 
 
 def open_splits(source: Any, options: ReadOptions) -> dict[str, Table]:

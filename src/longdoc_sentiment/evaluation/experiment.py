@@ -13,8 +13,8 @@ import numpy as np
 from ..data.examples import Examples, check_labels, fingerprint, label_names
 from ..data.splits import without_copies
 from ..errors import InputError
-from ..processes import is_main_process, wait_for_other_processes
 from ..inference.loading import weights_digest
+from ..processes import is_main_process, wait_for_other_processes
 from ..storage import cache_folder, digest, exclusive, write_text
 from ..training.fitting import Fitter, TrainingData, check_plan
 from ..training.recipes import RECIPES, Recipe, get_recipe
@@ -72,7 +72,11 @@ class Experiment:
         if path.exists():
             result = json.loads(path.read_text())
         else:
-            predict = _baseline(method, data) if isinstance(method, str) else self.fitter.fit(method, data, seed).probabilities
+            predict = (
+                _baseline(method, data)
+                if isinstance(method, str)
+                else self.fitter.fit(method, data, seed).probabilities
+            )
             result = {name: predict([own.document for own in examples]).tolist() for name, examples in tests.items()}
             write_text(path, json.dumps(result))
         return {name: np.array(values) for name, values in result.items()}

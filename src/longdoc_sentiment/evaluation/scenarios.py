@@ -85,6 +85,7 @@ def _summary(cells: list[list[dict[str, Any]]]) -> dict[str, Any]:
         "macro_f1": spread(np.mean([[run["macro_f1"] for run in cell] for cell in cells], axis=0).tolist()),
         "interval": np.mean([run["macro_f1_interval"] for run in every], axis=0).tolist(),
         "per_class_f1": {
-            label: spread([run["per_class"][label]["f1"] for run in every if label in run["labels"]]) for label in labels
+            label: spread([run["per_class"][label]["f1"] for run in every if label in run["labels"]])
+            for label in labels
         },
     }

@@ -34,7 +34,9 @@ def enriched_encoder(folder: Path = FOLDER) -> tuple[Any, LongDocTokenizer]:
 def merge_updates(encoder: torch.nn.Module, updates: dict[str, torch.Tensor]) -> None:
     """Adds `<layer>.up @ <layer>.down` to each layer's weight, so that inference costs no more than before."""
     for layer in {name.rpartition(".")[0] for name in updates}:
-        encoder.get_parameter(f"{layer}.weight").addmm_(updates[f"{layer}.up"].float(), updates[f"{layer}.down"].float())
+        encoder.get_parameter(f"{layer}.weight").addmm_(
+            updates[f"{layer}.up"].float(), updates[f"{layer}.down"].float()
+        )
 
 
 def bundled_model(folder: Path = FOLDER) -> LongDocForSequenceClassification:

@@ -12,18 +12,21 @@ from .segmentation import Segment
 
 EncodeBatch = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
-GPU_BUDGET_FACTOR = 8
+_GPU_BUDGET_FACTOR = 8
 # Once a batch is large enough to be efficient, it ends rather than take in much shorter segments.
 _EFFICIENT_SHARE = 0.4
 _SIMILAR_LENGTH = 0.8
+
+
+def token_budget(config: LongDocConfig, device: torch.device) -> int:
+    return config.batch_tokens * (1 if device.type == "cpu" else _GPU_BUDGET_FACTOR)
 
 
 def padded_batches(
     segments: Sequence[Segment], config: LongDocConfig, device: torch.device
 ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
     """Yields the indices of a batch's segments, with its ids and mask: `[segments, longest + 2]`."""
-    budget = config.batch_tokens * (1 if device.type == "cpu" else GPU_BUDGET_FACTOR)
-    for indices in plan_batches([len(content) + 2 for content in segments], budget):
+    for indices in plan_batches([len(content) + 2 for content in segments], token_budget(config, device)):
         ids = np.full((len(indices), len(segments[indices[0]]) + 2), config.pad_token_id, dtype=np.int64)
         mask = np.zeros_like(ids)
         for row, index in enumerate(indices):

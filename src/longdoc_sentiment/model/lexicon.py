@@ -14,6 +14,8 @@ from .segmentation import Segment
 
 Terms = tuple[torch.Tensor, torch.Tensor]  # a document's rows of the lexicon, and the TF-IDF value of each
 
+_FADE = 4
+
 
 def token_counts(segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
     return np.unique(np.fromiter(chain.from_iterable(segments), dtype=np.int64), return_counts=True)
@@ -22,20 +24,23 @@ def token_counts(segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
 class Lexicon(nn.Module):
     token_ids: torch.Tensor  # sorted
     idf: torch.Tensor  # one entry for each known token, then one for all unknown tokens
+    familiar_share: torch.Tensor  # the share of a document's squared TF-IDF that is known, in the training language
 
     def __init__(self, config: LongDocConfig) -> None:
         super().__init__()
         self.register_buffer("token_ids", torch.zeros(config.lexicon_size, dtype=torch.long))
         self.register_buffer("idf", torch.ones(config.lexicon_size + 1))
+        self.register_buffer("familiar_share", torch.ones(()))
         self.scores = nn.Embedding(config.lexicon_size, config.num_labels)
 
     def terms(self, segments: Sequence[Segment]) -> Terms:
-        """Unknown tokens have no weight but count towards the norm, so the lexicon fades in other languages."""
+        """The values fade quickly when more is unknown than in training, so other languages rest on the encoder."""
         ids, counts = (torch.from_numpy(array).to(self.idf.device) for array in token_counts(segments))
         rows = torch.searchsorted(self.token_ids, ids).clamp(max=len(self.token_ids) - 1)
         known = self.token_ids[rows] == ids
         values = (1 + counts.log()) * torch.where(known, self.idf[rows], self.idf[-1])
-        return rows[known], nn.functional.normalize(values, dim=0)[known]
+        values = nn.functional.normalize(values, dim=0)[known]
+        return rows[known], values * (values.square().sum() / self.familiar_share).clamp(max=1) ** _FADE
 
     def forward(self, documents: Sequence[Terms]) -> torch.Tensor:
         """`[documents, labels]`"""

@@ -17,16 +17,16 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import ModelOutput
 
 from .aggregation import AGGREGATIONS
-from .batching import encode_segments
+from .batching import encode_segments, token_budget
 from .classification import DocumentClassifier, temperatures
 from .configuration_longdoc import LongDocConfig
 from .lexicon import Terms
 from .pooling import pooled_vectors
 from .segmentation import Segment, segment, unpadded_rows
 
-# In training, activations are kept for this many tokens (the paper's batch: 16 x 512). Those of further segments are
-# recomputed in the backward pass, which bounds memory however long the documents are.
-KEPT_ACTIVATION_TOKENS = 8192
+# In training, activations are kept for this many full batches of segments. Those of further ones are recomputed in the
+# backward pass, which bounds memory however long the documents are.
+KEPT_BATCHES = 2
 
 
 @dataclass
@@ -81,12 +81,12 @@ class LongDocModel(LongDocPreTrainedModel):
         """One `[segments, hidden]` tensor for each document."""
         if self.encoder is None:
             raise ValueError("This model has no encoder: pass `segment_vectors`, as in its training.")
-        encoded_tokens = 0
+        encoded_tokens, kept_tokens = 0, KEPT_BATCHES * token_budget(self.config, self.device)
 
         def encode(ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
             nonlocal encoded_tokens
             encoded_tokens += ids.numel()
-            if torch.is_grad_enabled() and encoded_tokens > KEPT_ACTIVATION_TOKENS:
+            if torch.is_grad_enabled() and encoded_tokens > kept_tokens:
                 return checkpoint(self.encode_batch, ids, mask, use_reentrant=False)
             return self.encode_batch(ids, mask)
 
@@ -113,6 +113,12 @@ class LongDocForSequenceClassification(LongDocPreTrainedModel):
         self.longdoc = LongDocModel(config)
         self.classifier = DocumentClassifier(config, self.longdoc.aggregation.output_size)
         self.post_init()
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        """The same checkpoint also opens with `AutoModel`, for document vectors."""
+        vectors = f"{__name__.rpartition('.')[2]}.{LongDocModel.__name__}"
+        self.config.auto_map = {**(getattr(self.config, "auto_map", None) or {}), "AutoModel": vectors}
+        super().save_pretrained(*args, **kwargs)
 
     def with_encoder(self, encoder: Any, tokenizer: Any) -> LongDocForSequenceClassification:
         """Adopts a loaded encoder, which is quicker than building a random one and copying weights into it."""

@@ -50,7 +50,9 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
     ) -> SentimentPretrainingOutput:
         """`mlm_labels` is shaped like `input_ids`: the original id at each masked position, and -100 elsewhere."""
         rows = unpadded_rows(input_ids, attention_mask)
-        targets = unpadded_rows(torch.full_like(input_ids, IGNORED) if mlm_labels is None else mlm_labels, attention_mask)
+        targets = unpadded_rows(
+            torch.full_like(input_ids, IGNORED) if mlm_labels is None else mlm_labels, attention_mask
+        )
         read = [segment_positions(ids, self.config)[0] for ids in rows]
         states = self._token_states([tuple(ids[own].tolist()) for ids, own in zip(rows, read, strict=True)])
         logits = self.sentiment(self.dropout(torch.stack([own[0] for own in states])))
@@ -79,7 +81,9 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
         # One lookup for all batches: each lookup's backward pass builds a gradient as large as the whole table.
         embedded = self.masked_lm.get_input_embeddings()(torch.cat([ids.flatten() for _, ids, _ in batches]))
         states: dict[int, torch.Tensor] = {}
-        for (indices, _, mask), own in zip(batches, embedded.split([ids.numel() for _, ids, _ in batches]), strict=True):
+        for (indices, _, mask), own in zip(
+            batches, embedded.split([ids.numel() for _, ids, _ in batches]), strict=True
+        ):
             output = self.masked_lm.base_model(inputs_embeds=own.view(*mask.shape, -1), attention_mask=mask)
             states.update(zip(indices, output.last_hidden_state, strict=True))
         return [states[index] for index in range(len(segments))]

@@ -73,4 +73,8 @@ def _within_reach(encoder: Any, settings: dict[str, Any]) -> dict[str, Any]:
     padding = getattr(table, "padding_idx", None)
     reach = encoder.config.max_position_embeddings - (0 if padding is None else padding + 1)
     length = min(settings.get("segment_length", reach), reach)
-    return {**settings, "segment_length": length, "window_overlap": min(settings.get("window_overlap", 50), length // 2)}
+    return {
+        **settings,
+        "segment_length": length,
+        "window_overlap": min(settings.get("window_overlap", 50), length // 2),
+    }

@@ -47,5 +47,8 @@ def freeze_unused(encoder: Any, top_layers: int, pooling: str) -> None:
             raise InputError(f"top_layers is {top_layers}, but the encoder has {len(layers)} layers.")
         encoder.requires_grad_(False)
         layers[-top_layers:].requires_grad_(True)
+        for module in layers[:-top_layers].modules():
+            if isinstance(module, nn.Dropout):  # it regularises nothing here, and rules out the fused attention kernel
+                module.p = 0.0
     if getattr(encoder, "pooler", None) is not None:
         encoder.pooler.requires_grad_(pooling == "pooler")

@@ -101,7 +101,9 @@ class Fitter:
             held_out = [HeldOut(head_logits(model, documents), labels, documents)]
 
         model.config.update(fit_temperature(held_out, short))
-        calibrated = [part.logits / model.temperatures([own.segments for own in part.documents]).cpu() for part in held_out]
+        calibrated = [
+            part.logits / model.temperatures([own.segments for own in part.documents]).cpu() for part in held_out
+        ]
         return Fitted(
             model.eval(),
             cache,

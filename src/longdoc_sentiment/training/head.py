@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import nn
 
-from ..model.lexicon import Terms
 from .trainer import Batch, LongDocTrainer, label_tensor
 
 
@@ -17,8 +16,8 @@ class Head(nn.Module):
         super().__init__()
         self.aggregation, self.classifier = model.longdoc.aggregation, model.classifier
 
-    def forward(self, segment_vectors: Sequence[torch.Tensor], terms: Sequence[Terms] | None = None) -> Batch:
-        return {"logits": self.classifier(self.aggregation(segment_vectors), terms)}
+    def forward(self, segment_vectors: Sequence[torch.Tensor]) -> Batch:
+        return {"logits": self.classifier(self.aggregation(segment_vectors))}
 
 
 class HeadTrainer(LongDocTrainer):
@@ -29,5 +28,4 @@ class HeadTrainer(LongDocTrainer):
 
     def collate(self, rows: list[dict[str, Any]]) -> Batch:
         vectors = [torch.as_tensor(row["vectors"], dtype=torch.float32) for row in rows]
-        terms = {"terms": [row["terms"] for row in rows]} if "terms" in rows[0] else {}
-        return {"labels": label_tensor(rows), "segment_vectors": vectors, **terms}
+        return {"labels": label_tensor(rows), "segment_vectors": vectors}

@@ -41,7 +41,6 @@ class Recipe:
     top_layers: int = 0
     learning_rate: float = 2e-5
     batch_size: int = 16
-    gradient_accumulation: int = 1
     epochs: int = 3
     weight_decay: float = 0.01
     warmup: float = 0.1

@@ -126,6 +126,8 @@ class _Companion(TrainerCallback):
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
         if args.eval_strategy == "epoch":
-            shown = [(name, metrics.get(f"eval_{name}")) for name in ("loss", "macro_f1", "perplexity", "sentiment_loss")]
+            shown = [
+                (name, metrics.get(f"eval_{name}")) for name in ("loss", "macro_f1", "perplexity", "sentiment_loss")
+            ]
             text = ", ".join(f"{name} {value:.3f}" for name, value in shown if value is not None)
             logger.info("%s, epoch %g: development %s", self.description, round(state.epoch or 0, 2), text)

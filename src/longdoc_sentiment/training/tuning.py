@@ -1,7 +1,9 @@
 """The stages of a recipe that change the encoder: enrichment, then fine-tuning on documents or on single windows."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from transformers import set_seed
@@ -9,8 +11,12 @@ from transformers import set_seed
 from ..data.examples import Examples, fingerprint, label_names
 from ..data.splits import Split, stratified_folds
 from ..errors import InputError
+from ..inference.devices import best_device
 from ..inference.loading import weights_digest
+from ..model.batching import token_budget
+from ..model.modeling_longdoc import KEPT_BATCHES
 from ..model.segmentation import segment
+from ..processes import process_count
 from ..storage import digest
 from .building import copy_encoder, new_classifier, new_enrichment_model
 from .enrichment import EnrichmentTrainer
@@ -54,19 +60,21 @@ def fine_tune(model: Any, recipe: Recipe, split: Split, folder: Path, seed: int)
 
 def _trainer(kind: type, model: Any, recipe: Recipe, split: Split, folder: Path, seed: int, **settings: Any) -> Any:
     by_window = kind is FineTuningTrainer and recipe.tuning == "windows"
-    train, development = (_rows(model, examples, by_window) for examples in split)
+    train, development = (token_rows(model, examples, by_window) for examples in split)
     plan = {name: value for name, value in asdict(recipe).items() if name not in _HEAD_ONLY and "head_" not in name}
     key = digest(plan, weights_digest(model), [fingerprint(examples) for examples in split], seed)
     weights = balanced_weights([row["label"] for row in train], model.config.num_labels)
+    batch_size = -(-recipe.batch_size // process_count())
+    part = _part_that_fits(model, batch_size, train)
     return kind(
         model,
         arguments(
             folder / f"{kind.__name__}-{key}",
             recipe,
             seed,
-            recipe.batch_size,
+            part,
             learning_rate=recipe.learning_rate,
-            gradient_accumulation_steps=recipe.gradient_accumulation,
+            gradient_accumulation_steps=batch_size // part,
             **settings,
         ),
         train_dataset=train,
@@ -76,11 +84,23 @@ def _trainer(kind: type, model: Any, recipe: Recipe, split: Split, folder: Path,
     )
 
 
-def _rows(model: Any, examples: Examples, by_window: bool) -> list[dict[str, Any]]:
+def _part_that_fits(model: Any, batch_size: int, rows: list[dict[str, Any]]) -> int:
+    """The largest equal part of a batch whose activations are usually all kept.
+
+    Accumulating parts gives the same gradient as the whole batch, without recomputing anything.
+    """
+    config = model.config
+    limit = config.segment_length if config.segmentation.startswith("head") else math.inf
+    usual = fmean(min(len(row["input_ids"]), limit) for row in rows)
+    most = max(1, int(KEPT_BATCHES * token_budget(config, best_device()) / max(1, usual)))
+    return max(part for part in range(1, min(most, batch_size) + 1) if batch_size % part == 0)
+
+
+def token_rows(model: Any, examples: Examples, by_window: bool = False) -> list[dict[str, Any]]:
     config = model.config
     documents = model.tokenizer.encode_documents([example.document for example in examples])
     return [
         {"input_ids": ids, "label": config.label2id[example.label]}
         for example, whole in zip(examples, documents, strict=True)
-        for ids in (segment(whole, config) if by_window else [whole])
+        for ids in ([[whole[0], *window, whole[-1]] for window in segment(whole, config)] if by_window else [whole])
     ]

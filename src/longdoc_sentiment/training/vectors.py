@@ -65,7 +65,9 @@ class VectorCache:
 
     def _fill(self, database: sqlite3.Connection, documents: dict[str, list[Segment]]) -> None:
         def absent(keys: Sequence[str]) -> list[str]:
-            return [key for key in keys if not database.execute("SELECT 1 FROM vectors WHERE key = ?", [key]).fetchone()]
+            return [
+                key for key in keys if not database.execute("SELECT 1 FROM vectors WHERE key = ?", [key]).fetchone()
+            ]
 
         missing = absent(list(documents))
         if not missing:
@@ -80,7 +82,9 @@ class VectorCache:
                 if keys := absent(part):
                     vectors = self._compute([documents[key] for key in keys])
                     with database:
-                        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", zip(keys, vectors, strict=True))
+                        database.executemany(
+                            "INSERT OR IGNORE INTO vectors VALUES (?, ?)", zip(keys, vectors, strict=True)
+                        )
                 advance(len(part))
 
     def _compute(self, documents: list[list[Segment]]) -> list[bytes]:

@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..data.sources import ReadOptions
+
+Input = Annotated[str, Argument(metavar="INPUT", help="A file, a folder of texts, a dataset, or - for standard input.")]
+Data = Annotated[str, Argument(metavar="DATA", help="A labelled file, a corpus's name, or a dataset[:CONFIG[:SPLIT]].")]
+Model = Annotated[str | None, Option("--model", help="A checkpoint folder or Hub name. [default: the bundled model]")]
+Speed = Annotated[Literal["exact", "fast", "bulk"], Option(help="fast uses int8; bulk teaches a cheap student.")]
+Agreement = Annotated[float, Option(help="For bulk: the share of rows that must get the full model's label.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or mps. [default: a GPU if there is one]")]
+TextColumns = Annotated[list[str] | None, Option("--text-column", help="Repeat it to join a title and a body.")]
+LabelColumns = Annotated[list[str] | None, Option("--label-column", help="Repeat it for several annotators' scores.")]
+Labels = Annotated[str | None, Option(help="What numbers mean: scores, classes, or a map as in 0=negative,1=positive.")]
+VectorColumn = Annotated[str | None, Option(help="Read sentence vectors made elsewhere, in place of text.")]
+Encoding = Annotated[str, Option(help="Of text files without a byte-order mark, such as windows-1250.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print Markdown tables.")]
+Report = Annotated[Path | None, Option(help="Also write an HTML report here.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what the output folder holds.")]
+OutputFolder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Push = Annotated[str | None, Option(metavar="REPO", help="Then publish it to this Hub repository.")]
+Public = Annotated[bool, Option("--public", help="Make a new repository public. [default: private]")]
+
+Recipes = Annotated[list[str] | None, Option("--recipe", help="A recipe, or majority, tfidf-svm or naive-bayes.")]
+Encoder = Annotated[str | None, Option(help="A BERT-like model, in place of the recipe's.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change any setting of the recipe.")]
+Paragraphs = Annotated[str | None, Option(help="Labelled paragraphs, for enrichment before fine-tuning.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed repeats a run.")]
+WorkFolder = Annotated[Path | None, Option("--work-dir", help="Keep finished results here, to reuse in later runs.")]
+
+
+def read_options(
+    text: list[str] | None, encoding: str, label: list[str] | None = None, labels: str | None = None, **more: Any
+) -> "ReadOptions":
+    from ..data.sources import ReadOptions
+
+    return ReadOptions(text or (), label or (), labels, encoding=encoding, **more)
+
+
+def recipe_settings(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
+    if wrong := [pair for pair in pairs or () if "=" not in pair]:
+        raise InputError(f"--set takes NAME=VALUE, not {wrong[0]!r}.")
+    return named | dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def load_classifier(
+    model: str | None, speed: str = "exact", device: str | None = None, agreement: float = 0.9, vectors: bool = False
+) -> Any:
+    from ..inference.classifier import Classifier
+
+    classifier = Classifier.from_pretrained(model, speed, device, agreement)
+    if vectors != (classifier.tokenizer is None):
+        needed = "text, so leave out" if vectors else "sentence vectors, so name their column with"
+        raise InputError(f"This model reads {needed} --vector-column.")
+    return classifier
+
+
+def check_report(report: Path | None, *inputs: str | Path) -> None:
+    """For before any slow work."""
+    from ..storage import check_output
+
+    if report is not None:
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"A report is a web page, so end its name with .html, not {report.name!r}.")
+        check_output(report, *inputs)

@@ -1,0 +1,1 @@
+"""The papers' corpora, from their official files to Parquet datasets."""

@@ -1,0 +1,1 @@
+"""Shaded articles, the attention study and reports."""

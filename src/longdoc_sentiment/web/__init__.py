@@ -1,0 +1,1 @@
+"""MultiEmo's web service: a page and its HTTP API."""
