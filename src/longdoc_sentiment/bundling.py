@@ -29,9 +29,13 @@ def rebuild_encoder(sentences: Path, development: Path, folder: Path) -> None:
     save_file(updates, folder / bundle.UPDATES)
 
 
-def rebuild_head(documents: Path, tests: Sequence[tuple[str, Path]], folder: Path) -> None:
-    """The default recipe on the encoder in `folder`. Each named test is scored for the card, and changes nothing."""
-    recipe, data = RECIPES["default"], TrainingData(read_test_examples(documents, ReadOptions()))
+def rebuild_head(documents: Path, sentences: Path, tests: Sequence[tuple[str, Path]], folder: Path) -> None:
+    """The default recipe on the encoder in `folder`, with the English sentences to steady it on short texts.
+
+    Each named test is scored for the card, and changes nothing.
+    """
+    slovene, english = (read_test_examples(path, ReadOptions()) for path in (documents, sentences))
+    recipe, data = RECIPES["default"], TrainingData(slovene, sentences=english)
     with tempfile.TemporaryDirectory() as work:
         fitter = Fitter(Path(work))
         fitter.frozen_encoders[recipe.encoder, False] = bundle.enriched_encoder(folder)

@@ -5,7 +5,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from .metrics import scores
+from longdoc_sentiment.evaluation.metrics import scores  # absolute, because `evaluate.load` copies this file
 
 
 class DocumentSentiment(evaluate.Metric):

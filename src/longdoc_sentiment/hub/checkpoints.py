@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..inference.quiet import quiet
 from ..model import LongDocForSequenceClassification, LongDocModel
 from ..storage import whole_folder
 from .cards import model_card
 
 
 def save_checkpoint(model: Any, folder: Path, repository: str | None = None) -> None:
-    with whole_folder(folder, last="config.json") as staging:
+    with quiet(), whole_folder(folder, last="config.json") as staging:
         model.save_pretrained(staging)
         if model.tokenizer is not None:
             model.tokenizer.save_pretrained(staging)

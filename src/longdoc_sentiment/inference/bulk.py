@@ -24,7 +24,7 @@ LEAST_ROWS = 1000
 _AUDITS = 3
 _LEAST_LESSONS = 50
 _CHUNK_FACTOR = 3
-_CONFIDENCE = 0.9  # that the true agreement reaches the target, given the rows that the threshold is chosen on
+_CONFIDENCE = 0.975  # that the true agreement reaches the target, given the rows that the threshold is chosen on
 
 
 @dataclass(frozen=True)

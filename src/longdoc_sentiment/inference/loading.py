@@ -15,12 +15,14 @@ from ..errors import InputError, first_line
 from ..model import LongDocConfig, LongDocForSequenceClassification, LongDocTokenizer
 from ..storage import digest
 from . import bundle
+from .quiet import quiet
 
 
 @contextmanager
 def loading(name: str | Path) -> Iterator[None]:
     try:
-        yield
+        with quiet():
+            yield
     except InputError:
         raise
     except (OSError, HfHubHTTPError, SafetensorError) as error:
@@ -67,6 +69,8 @@ def load_encoder(name: str, needs_pooler: bool = False) -> tuple[Any, LongDocTok
             encoder, report = AutoModel.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )
+        if missing := [key for key in report["missing_keys"] if "pooler" not in key]:
+            raise InputError(f"{name} lacks weights such as {min(missing)}, so it is not a trained encoder.")
         lacks_pooler = not getattr(encoder, "pooler", None) or any("pooler" in key for key in report["missing_keys"])
         if needs_pooler and lacks_pooler:
             raise InputError(f"{name} has no trained pooler. Use --set segment_pooling=mean, or cls.")

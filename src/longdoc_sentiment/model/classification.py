@@ -31,4 +31,4 @@ class DocumentClassifier(nn.Module):
 
 def temperatures(logit_temperature: float, short_text_tokens: float, tokens: torch.Tensor) -> torch.Tensor:
     """`[documents, 1]`. A mean over few sentences scatters more than a mean over many, so it is trusted less."""
-    return (logit_temperature * (1 + short_text_tokens / tokens.clamp(min=1))).unsqueeze(-1)
+    return (logit_temperature * (1 + short_text_tokens / tokens.clamp(min=1)).sqrt()).unsqueeze(-1)

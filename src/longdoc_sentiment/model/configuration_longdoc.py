@@ -24,7 +24,7 @@ class LongDocConfig(PretrainedConfig):
         classifier_size: Width of the classifier's hidden layer; 0 makes it linear.
         lexicon_size: Tokens with a lexical weight; 0 turns lexical features off.
         logit_temperature, short_text_tokens: Logits are divided by
-            `logit_temperature * (1 + short_text_tokens / tokens)`.
+            `logit_temperature * sqrt(1 + short_text_tokens / tokens)`.
         training_run: What the model card says about training.
     """
 

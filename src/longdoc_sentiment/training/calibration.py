@@ -52,5 +52,5 @@ def fit_temperature(whole: Sequence[HeldOut], short: Sequence[HeldOut] = ()) -> 
         losses = torch.nn.functional.cross_entropy(scaled, labels, reduction="none")
         return float(losses @ weights) + _PRIOR_STRENGTH * point[0] ** 2
 
-    best = minimize(loss, [0.0, 2.0], method="L-BFGS-B", bounds=[(-3, 3), (-5, 6)])
+    best = minimize(loss, [0.0, 2.0], method="L-BFGS-B", bounds=[(-3, 3), (-5, 8)])
     return {name: round(value, 4) for name, value in settings(best.x).items()}

@@ -38,6 +38,7 @@ class TrainingData:
     development: Examples = ()  # cut from `train` when empty
     paragraphs: Examples = ()
     test: Examples = ()  # never read, except to keep its texts out of training
+    sentences: Examples = ()  # short texts that also teach a probe, at a low weight, and are never scored
 
 
 @dataclass
@@ -93,7 +94,9 @@ class Fitter:
         ]
         short: list[HeldOut] = []
         if recipe.trains_probe:
-            held_out, short = fit_probe(model, recipe, parts, self.folder / f"probe-{key}", seed)
+            vectors = cache.encode([example.document for example in data.sentences]) if data.sentences else []
+            sentences = [(own, label2id[example.label]) for own, example in zip(vectors, data.sentences, strict=True)]
+            held_out, short = fit_probe(model, recipe, parts, sentences, self.folder / f"probe-{key}", seed)
         else:
             if recipe.tuning != "documents":
                 history["head"] = _fit_head(model, recipe, parts[0], self.folder / f"head-{key}", seed)

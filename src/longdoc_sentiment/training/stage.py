@@ -14,6 +14,7 @@ from transformers import EarlyStoppingCallback, PrinterCallback, Trainer, Traine
 
 from .. import progress
 from ..inference.devices import best_device, mixed_precision
+from ..inference.quiet import quiet
 from ..processes import process_count
 from ..storage import whole_file
 from .recipes import Recipe
@@ -69,7 +70,7 @@ def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: b
     if patience:
         trainer.add_callback(EarlyStoppingCallback(patience))
     trainer.args.eval_on_start = baseline and not resumed
-    with ExitStack() as stack:
+    with quiet(), ExitStack() as stack:
         trainer.add_callback(_Companion(description, stack, trainer.accelerator))
         trainer.train(resume_from_checkpoint=resumed and str(resumed))
     history = [
