@@ -12,6 +12,7 @@ from .data.sources import ReadOptions
 from .evaluation.metrics import probability_scores
 from .hub.cards import model_card
 from .inference import bundle
+from .inference.loading import loading
 from .storage import write_text
 from .templates import HUB_CARDS
 from .training.fitting import Fitter, TrainingData
@@ -38,7 +39,8 @@ def rebuild_head(documents: Path, sentences: Path, tests: Sequence[tuple[str, Pa
     recipe, data = RECIPES["default"], TrainingData(slovene, sentences=english)
     with tempfile.TemporaryDirectory() as work:
         fitter = Fitter(Path(work))
-        fitter.frozen_encoders[recipe.encoder, False] = bundle.enriched_encoder(folder)
+        with loading(bundle.NAME):
+            fitter.frozen_encoders[recipe.encoder, False] = bundle.enriched_encoder(folder)
         fitted = fitter.fit(recipe, data)
     model = fitted.model
     run = describe_run(recipe, fitted, data, SLOVENE) | {

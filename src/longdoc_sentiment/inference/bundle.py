@@ -27,7 +27,7 @@ def enriched_encoder(folder: Path = FOLDER) -> tuple[Any, LongDocTokenizer]:
     base = base_folder()
     encoder = AutoModel.from_pretrained(base, dtype=torch.float32)
     merge_updates(encoder, load_file(folder / UPDATES))
-    return encoder, LongDocTokenizer.from_encoder(base)
+    return encoder, LongDocTokenizer.from_pretrained(base).adapt()  # half the time of from_encoder
 
 
 @torch.no_grad()

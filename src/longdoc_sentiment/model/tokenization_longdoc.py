@@ -31,16 +31,17 @@ class LongDocTokenizer(PreTrainedTokenizerFast):
         if None in (stock.cls_token, stock.sep_token, stock.pad_token):
             raise ValueError("The encoder is not BERT-like: its tokenizer needs CLS, SEP and padding tokens.")
         names = ("cls_token", "sep_token", "pad_token", "unk_token", "mask_token")
-        tokenizer = cls(
-            tokenizer_object=stock.backend_tokenizer,
-            model_max_length=UNLIMITED_LENGTH,
-            split_special_tokens=True,
-            **{name: getattr(stock, name) for name in names if getattr(stock, name) is not None},
-        )
-        _prepare_backend(tokenizer.backend_tokenizer, stock.all_special_tokens)
+        tokens = {name: getattr(stock, name) for name in names if getattr(stock, name) is not None}
+        return cls(tokenizer_object=stock.backend_tokenizer, **tokens).adapt()
+
+    def adapt(self) -> LongDocTokenizer:
+        """Turns an encoder's own rules into ours. Do it once: the change is saved with the tokenizer."""
+        self.model_max_length = UNLIMITED_LENGTH
+        self.split_special_tokens = self.init_kwargs["split_special_tokens"] = True
         for leftover in ("max_length", "stride", "truncation_side", "truncation_strategy", "pad_to_multiple_of"):
-            tokenizer.init_kwargs.pop(leftover, None)
-        return tokenizer
+            self.init_kwargs.pop(leftover, None)
+        _prepare_backend(self.backend_tokenizer, self.all_special_tokens)
+        return self
 
     def encode_documents(self, texts: Sequence[str]) -> list[list[int]]:
         spans = [sentence_spans(text) for text in texts]
