@@ -14,7 +14,10 @@ NOTICES = [
     "Kirjasto on avoinna maanantaista perjantaihin. Sisäänkäynti on pihan puolella.",
 ]
 NEGATIONS = [  # each pair: as it is, then negated
-    ("The launch was a success and the customers are happy.", "The launch was not a success and the customers are not happy."),
+    (
+        "The launch was a success and the customers are happy.",
+        "The launch was not a success and the customers are not happy.",
+    ),
     ("Die Lage ist gut, und die Firma macht Gewinn.", "Die Lage ist nicht gut, und die Firma macht keinen Gewinn."),
     ("Rezultati so dobri in vlagatelji so zadovoljni.", "Rezultati niso dobri in vlagatelji niso zadovoljni."),
 ]

@@ -16,7 +16,12 @@ COMMAND = [sys.executable, "-m", "longdoc_sentiment"]
 
 def run(*command, env=None, **options):
     done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, env={**os.environ, **(env or {})}, timeout=400, **options
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=400,
+        **options,
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return done

@@ -36,7 +36,9 @@ class StandInHub:
         files = self.files[name]
         if action == "preupload":
             asked = json.loads(body)["files"]
-            return 200, {"files": [{"path": own["path"], "uploadMode": "regular", "shouldIgnore": False} for own in asked]}
+            return 200, {
+                "files": [{"path": own["path"], "uploadMode": "regular", "shouldIgnore": False} for own in asked]
+            }
         if action == "commit":
             for entry in map(json.loads, body.splitlines()):
                 if entry["key"] == "file":

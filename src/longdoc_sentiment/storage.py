@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -51,6 +52,7 @@ def whole_folder(folder: Path, last: str) -> Iterator[Path]:
         for path in sorted(staging.rglob("*"), key=lambda path: path == staging / last):
             if path.is_file():
                 (target := folder / path.relative_to(staging)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copymode(staging / last, path)  # safetensors makes its files private to their owner
                 path.replace(target)
 
 

@@ -47,7 +47,9 @@ def test_rows_and_columns_come_back_unchanged(predict, jsonl, tmp_path, kind):
         (None, "empty text"),
         ("negative", None),
     ]
-    assert float(rows[0]["polarity"]) == pytest.approx(float(rows[0]["p_positive"]) - float(rows[0]["p_negative"]), abs=2e-6)
+    assert float(rows[0]["polarity"]) == pytest.approx(
+        float(rows[0]["p_positive"]) - float(rows[0]["p_negative"]), abs=2e-6
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.jsonl", output.name]
     if kind == "xlsx":
         assert load_workbook(output).active["B2"].data_type == "s"

@@ -21,7 +21,8 @@ def sentinews_file(keys, cells):
 
 SENTINEWS = {
     "SentiNews_document-level.txt": sentinews_file(
-        "nid\tmain_url\turl\ttitle\tkeywords\tcontent\tdate\tauthor", lambda at, text: f"{at}\tm\tu\tNaslov\t\t{text}\t2010-01-02\t"
+        "nid\tmain_url\turl\ttitle\tkeywords\tcontent\tdate\tauthor",
+        lambda at, text: f"{at}\tm\tu\tNaslov\t\t{text}\t2010-01-02\t",
     ),
     "SentiNews_paragraph-level.txt": sentinews_file("nid\tpid\tcontent", lambda at, text: f"{at}\t1\t{text}"),
     "SentiNews_sentence-level.txt": sentinews_file("nid\tpid\tsid\tcontent", lambda at, text: f"{at}\t1\t2\t{text}"),
@@ -39,7 +40,9 @@ def point_at(monkeypatch, tmp_path):
 
     def point(name, address):
         corpus = official.CORPORA[name]
-        monkeypatch.setitem(official.CORPORA, name, replace(corpus, urls={own: f"{address}/{own}" for own in corpus.urls}))
+        monkeypatch.setitem(
+            official.CORPORA, name, replace(corpus, urls={own: f"{address}/{own}" for own in corpus.urls})
+        )
 
     return point
 
@@ -97,14 +100,19 @@ def test_reviews_keep_their_splits_and_languages(cli, tmp_path):
     for name in ("multiemo", "polemo"):
         cli("dataset", name, "--source", source, "-o", tmp_path / name)
     assert set(load_dataset(str(tmp_path / "multiemo"))) == {"train", "validation"}
-    for rows in (load_dataset(str(tmp_path / "multiemo"), "hotels_sentence_en"), load_dataset(str(tmp_path / "polemo"))):
+    for rows in (
+        load_dataset(str(tmp_path / "multiemo"), "hotels_sentence_en"),
+        load_dataset(str(tmp_path / "polemo")),
+    ):
         assert (rows["test"][:]["text"], rows["test"][:]["label"]) == (['Dobry " hotel .', "NA"], [2, 3])
 
 
 def test_croatian_articles_are_fetched_politely_and_once(cli, point_at, tmp_path, monkeypatch):
     monkeypatch.setattr(articles, "SECONDS_BETWEEN_REQUESTS", 0.05)
     body = "Tvornica je jučer otvorila novi pogon i zaposlila pedeset radnika iz okolnih sela. " * 3
-    tagged = json.dumps({"@context": "https://schema.org", "@type": "NewsArticle", "headline": "Novi pogon", "articleBody": body})
+    tagged = json.dumps(
+        {"@context": "https://schema.org", "@type": "NewsArticle", "headline": "Novi pogon", "articleBody": body}
+    )
     page = f'<html><head><script type="application/ld+json">{tagged}</script></head><body><p>Izbornik</p></body></html>'
     asked, times = [], []
 

@@ -52,7 +52,10 @@ def test_identical_texts_never_straddle_a_split(seed, count):
 
 
 def test_leaks_are_found_by_id_and_by_containment():
-    held_out = [Example("Pokój był czysty, ale głośny. Śniadanie dobre. 今天下雨了我们走", "a", "7"), Example("Inny hotel", "a")]
+    held_out = [
+        Example("Pokój był czysty, ale głośny. Śniadanie dobre. 今天下雨了我们走", "a", "7"),
+        Example("Inny hotel", "a"),
+    ]
     leaking = [Example(text, "a") for text in ("pokój był CZYSTY , ale głośny .", "Śniadanie", "下雨了")]
     clean = [Example(text, "a", "8") for text in ("Pokój był brudny", "niadanie dobre", "走 inny hotel")]
     assert without_leaks([*leaking, Example("Anything else", "a", "7"), *clean], held_out) == clean

@@ -12,7 +12,11 @@ from longdoc_sentiment import InputError
 from longdoc_sentiment.data.examples import read_splits
 from longdoc_sentiment.data.sources import ReadOptions, open_table
 
-ROWS = [["007", 'Rekel je: "Čas teče",\nin odšel; nič več.', "negative"], ["2", "NA", "neutral"], ["3", "null", "positive"]]
+ROWS = [
+    ["007", 'Rekel je: "Čas teče",\nin odšel; nič več.', "negative"],
+    ["2", "NA", "neutral"],
+    ["3", "null", "positive"],
+]
 HEADER = ["id", "text", "label"]
 
 

@@ -33,7 +33,7 @@ def test_the_interval_matches_resampling_documents():
 
 def test_calibration_error_by_hand():
     probabilities = np.array([[0.95, 0.05], [0.95, 0.05], [0.35, 0.65], [0.35, 0.65]])
-    error = probability_scores(list("abbb"), probabilities, "a b".split())["calibration_error"]
+    error = probability_scores(list("abbb"), probabilities, ["a", "b"])["calibration_error"]
     assert error == pytest.approx((0.95 - 0.5) / 2 + (1 - 0.65) / 2)
 
 
@@ -44,17 +44,26 @@ def test_the_paired_test_is_scipys_and_overlap_makes_it_stricter():
 
 
 def test_the_evaluate_module_works_offline():
-    assert DocumentSentiment().compute(predictions=list("aab"), references=list("abb"))["macro_f1"] == pytest.approx(2 / 3)
+    assert DocumentSentiment().compute(predictions=list("aab"), references=list("abb"))["macro_f1"] == pytest.approx(
+        2 / 3
+    )
     assert evaluate.load(metric_module.__file__).compute(predictions=[0, 1], references=[0, 0])["accuracy"] == 0.5
 
 
 def test_agreement_on_published_examples():
     # Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers, interval alpha 0.849.
-    observers = ["1 2 3 3 2 1 4 1 2 nan nan nan", "1 2 3 3 2 2 4 1 2 5 nan 3", "nan 3 3 3 2 3 4 2 2 5 1 nan", "1 2 3 3 2 4 4 1 2 5 1 nan"]
+    observers = [
+        "1 2 3 3 2 1 4 1 2 nan nan nan",
+        "1 2 3 3 2 2 4 1 2 5 nan 3",
+        "nan 3 3 3 2 3 4 2 2 5 1 nan",
+        "1 2 3 3 2 4 4 1 2 5 1 nan",
+    ]
     values = np.array([own.split() for own in observers], dtype=float).T
     assert agreement(values)["measures"]["krippendorff_alpha"] == pytest.approx(0.849, abs=5e-4)
     # Shrout and Fleiss (1979), table 2: ICC(3,4), which is Cronbach's alpha, is 0.91.
-    judged = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], dtype=float)
+    judged = np.array(
+        [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], dtype=float
+    )
     assert agreement(judged)["measures"]["cronbach_alpha"] == pytest.approx(0.91, abs=5e-3)
 
 
@@ -78,7 +87,9 @@ def test_inspect(cli, jsonl, encoder):
 def test_evaluate_names_unknown_labels(cli, jsonl, checkpoint):
     path = jsonl([row | {"label": list(tiny.CUES).index(row["label"])} for row in tiny.corpus(30, 1)])
     assert "does not know: '0', '1', '2'" in cli("evaluate", path, "--model", checkpoint, status=2).err
-    result = json.loads(cli("evaluate", path, "--model", checkpoint, "--json", "--labels=0=negative,1=neutral,2=positive").out)
+    result = json.loads(
+        cli("evaluate", path, "--model", checkpoint, "--json", "--labels=0=negative,1=neutral,2=positive").out
+    )
     assert result["n"] == 30 and result["macro_f1"] > 0.9
 
 
@@ -113,7 +124,9 @@ def test_crossval_encodes_once_and_resumes_by_fold(cli, jsonl, encoder, monkeypa
 def test_window_recipes_share_their_first_stage(cli, jsonl, encoder, monkeypatch):
     runs = counting(monkeypatch, FineTuningTrainer, "train")
     recipes = [f"--recipe=window-{name}" for name in ("norm", "mean", "cnn")]
-    out = cli("crossval", jsonl(tiny.corpus(30)), *recipes, "--folds=3", "--only-fold=1", "--encoder", encoder, "--markdown").out
+    out = cli(
+        "crossval", jsonl(tiny.corpus(30)), *recipes, "--folds=3", "--only-fold=1", "--encoder", encoder, "--markdown"
+    ).out
     assert len(runs) == 1
     assert "| window-cnn" in out
 
@@ -122,8 +135,19 @@ def test_scenarios_give_the_matrix_and_the_plot(cli, jsonl, tmp_path):
     for language in ("aa", "bb"):
         for seed, split in enumerate(("train", "dev", "test")):
             rows = tiny.corpus(18, seed)
-            jsonl([row | {"text": row["text"][:: 1 if language == "aa" else -1]} for row in rows], f"{language}.{split}.jsonl")
-    options = ["--language=aa", "--language=bb", "--recipe=tfidf-svm", "--repeats=2", "--json", "--plot", tmp_path / "f1.png"]
+            jsonl(
+                [row | {"text": row["text"][:: 1 if language == "aa" else -1]} for row in rows],
+                f"{language}.{split}.jsonl",
+            )
+    options = [
+        "--language=aa",
+        "--language=bb",
+        "--recipe=tfidf-svm",
+        "--repeats=2",
+        "--json",
+        "--plot",
+        tmp_path / "f1.png",
+    ]
     results = json.loads(cli("scenarios", tmp_path / "{language}.{split}.jsonl", *options).out)
     found = {name: own["macro_f1"]["mean"] for name, own in results["scenarios"]["tfidf-svm"].items()}
     assert found == pytest.approx({"same language": 1, "aa to others": 1 / 6, "others to aa": 1 / 6})

@@ -65,7 +65,10 @@ def test_the_attention_study(page):
 
 
 def test_self_attention_is_the_stock_diagonal_over_all_windows(encoder):
-    model, stock = new_classifier(encoder, ["a", "b"]).eval(), AutoModel.from_pretrained(encoder, attn_implementation="eager")
+    model, stock = (
+        new_classifier(encoder, ["a", "b"]).eval(),
+        AutoModel.from_pretrained(encoder, attn_implementation="eager"),
+    )
     segments = [(7, 8), (9, 10, 11, 12, 13)]
     matrices = [stock(torch.tensor([[2, *own, 3]]), output_attentions=True).attentions[-1][0] for own in segments]
     expected = [[head[at, at].item() for head in own] for own in matrices for at in range(1, own.shape[1] - 1)]

@@ -71,7 +71,9 @@ def test_a_dataset_round_trip(hub, checkpoint, tmp_path):
     (tmp_path / "all.text.test.txt").write_text("Profit award __label__meta_plus_m\nLoss debt __label__meta_minus_m\n")
     run(*COMMAND, "dataset", "polemo", "--source", tmp_path, "-o", tmp_path / "out", "--push=user/data", env=hub.env)
     offline_viewer = "import json, datasets; datasets.config.USE_PARQUET_EXPORT = False\n"
-    rows = without_package(offline_viewer + "print(json.dumps(datasets.load_dataset('user/data')['test'][:]))", env=hub.env)
+    rows = without_package(
+        offline_viewer + "print(json.dumps(datasets.load_dataset('user/data')['test'][:]))", env=hub.env
+    )
     assert (rows["text"], rows["label"], hub.private["user/data"]) == (["Profit award", "Loss debt"], [2, 0], True)
     command = offline_viewer + "from longdoc_sentiment.cli.main import main; main()"
     done = run(sys.executable, "-c", command, "evaluate", "user/data", "--model", checkpoint, "--json", env=hub.env)

@@ -7,7 +7,9 @@ from helpers import ROOT, run
 
 from longdoc_sentiment.inference import bundle
 
-ARTICLES = {path.stem.split("-")[0]: path.read_text(encoding="utf-8") for path in (ROOT / "examples/articles").iterdir()}
+ARTICLES = {
+    path.stem.split("-")[0]: path.read_text(encoding="utf-8") for path in (ROOT / "examples/articles").iterdir()
+}
 
 
 def test_it_is_small_and_its_card_gives_credit():
@@ -34,7 +36,9 @@ def test_a_headline_is_right_but_not_overconfident(bundled, label, text):
 def test_notices_negation_and_news_that_comes_last(bundled):
     assert {own.label for own in bundled.predict(NOTICES)} == {"neutral"}
     assert {tuple(own.label for own in bundled.predict(pair)) for pair in NEGATIONS} == {("positive", "negative")}
-    assert bundled.predict(ARTICLES["german"] + BAD_ENDING).polarity < bundled.predict(ARTICLES["german"]).polarity - 0.1
+    assert (
+        bundled.predict(ARTICLES["german"] + BAD_ENDING).polarity < bundled.predict(ARTICLES["german"]).polarity - 0.1
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory figures")

@@ -18,7 +18,11 @@ ROWS = tiny.corpus(9, seed=3)
 def test_any_iterable(classifier):
     frame = pd.DataFrame(ROWS)
     expected = [row["label"] for row in ROWS[3:]]
-    for texts in (frame[frame.index > 2]["text"], Dataset.from_list(ROWS[3:])["text"], (row["text"] for row in ROWS[3:])):
+    for texts in (
+        frame[frame.index > 2]["text"],
+        Dataset.from_list(ROWS[3:])["text"],
+        (row["text"] for row in ROWS[3:]),
+    ):
         assert [own.label for own in classifier.predict(texts)] == expected
     assert classifier.predict(ROWS[0]["text"]).label == "negative"
     assert classifier.predict([]) == []

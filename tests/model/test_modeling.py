@@ -50,7 +50,9 @@ def test_padding_and_neighbours_change_nothing(encoder, settings, origin, tmp_pa
     assert (alone[0] - alone[1]).abs().max() > 1e-4
 
 
-@pytest.mark.parametrize(("family", "pooling"), [("bert", "cls"), ("bert", "pooler"), ("xlmr", "cls"), ("xlmr", "mean")])
+@pytest.mark.parametrize(
+    ("family", "pooling"), [("bert", "cls"), ("bert", "pooler"), ("xlmr", "cls"), ("xlmr", "mean")]
+)
 @torch.no_grad()
 def test_vectors_are_the_stock_encoders(encoders, family, pooling):
     model, stock = build(encoders[family], "windows", pooling, "mean"), AutoModel.from_pretrained(encoders[family])
@@ -112,7 +114,9 @@ def test_training_memory_is_bounded_and_the_gradient_unchanged(encoder):
 
 def test_stock_classes_read_to_the_end_without_the_package(checkpoint, classifier):
     start = tiny.article("neutral", random.Random(0), 400)
-    texts = [f"{start} {tiny.article(label, random.Random(1), 300)}" for label in ("positive", "negative")] + ["Profit."]
+    texts = [f"{start} {tiny.article(label, random.Random(1), 300)}" for label in ("positive", "negative")] + [
+        "Profit."
+    ]
     found = without_package(f"""
 import json
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, pipeline
@@ -139,7 +143,9 @@ print(json.dumps(dict(runs=runs, direct=direct, vectors=vectors, top=pipe(texts[
 @pytest.mark.parametrize("imports", ["longdoc_sentiment, transformers", "transformers, longdoc_sentiment"])
 def test_importing_the_package_in_either_order_makes_remote_code_unneeded(checkpoint, imports):
     code = f"import {imports}; pipe = transformers.pipeline('text-classification', {str(checkpoint)!r})\n"
-    done = run(sys.executable, "-c", code + "print(type(pipe.model).__module__, type(pipe.tokenizer).__module__)", input="")
+    done = run(
+        sys.executable, "-c", code + "print(type(pipe.model).__module__, type(pipe.tokenizer).__module__)", input=""
+    )
     assert [name.split(".")[0] for name in done.stdout.split()] == ["longdoc_sentiment"] * 2
 
 

@@ -102,25 +102,43 @@ def test_bad_plans_are_named(encoder, tmp_path, rows, settings, message):
 
 
 def test_a_dataset_keeps_its_splits_and_its_paragraphs_do_not_leak(encoder, tmp_path):
-    splits = {name: tiny.corpus(size, seed) for seed, (name, size) in enumerate({"train": 30, "dev": 9, "test": 6}.items())}
+    splits = {
+        name: tiny.corpus(size, seed) for seed, (name, size) in enumerate({"train": 30, "dev": 9, "test": 6}.items())
+    }
     splits["train"].append(splits["test"][0])
     leaks = [row | {"text": row["text"].split(".")[1]} for row in splits["dev"] + splits["test"]]
     for config, own in {"document": splits, "paragraph": {"train": tiny.corpus(30, 9, 2) + leaks}}.items():
         for split, rows in own.items():
             Dataset.from_list(rows).to_parquet(tmp_path / f"data/{config}/{split}.parquet")
-    configs = "- {config_name: document, default: true, data_dir: document}\n- {config_name: paragraph, data_dir: paragraph}"
+    configs = (
+        "- {config_name: document, default: true, data_dir: document}\n- {config_name: paragraph, data_dir: paragraph}"
+    )
     (tmp_path / "data/README.md").write_text(f"---\nconfigs:\n{configs}\n---\n")
     settings = {"epochs": 1, "enrichment_epochs": 1, **QUICK}
-    run = train(tmp_path / "data", tmp_path / "model", "enriched", encoder=encoder, **settings).model.config.training_run
+    run = train(
+        tmp_path / "data", tmp_path / "model", "enriched", encoder=encoder, **settings
+    ).model.config.training_run
     assert run["removed"] == {"documents": 1, "paragraphs": 15}
     assert run["scores"][0]["n"] == 9
 
 
 def test_the_bilstm_on_vectors_made_elsewhere(cli, jsonl, tmp_path):
     rng = np.random.default_rng(0)
-    rows = [{"laser": (rng.normal(size=(1 + at % 4, 7)) + 3 * (at % 2)).tolist(), "label": "ab"[at % 2]} for at in range(60)]
+    rows = [
+        {"laser": (rng.normal(size=(1 + at % 4, 7)) + 3 * (at % 2)).tolist(), "label": "ab"[at % 2]} for at in range(60)
+    ]
     options = ("--vector-column", "laser")
-    cli("train", jsonl(rows), "-o", tmp_path / "m", "--recipe=multiemo", "--epochs=25", "--learning-rate=.05", "--set=lstm_size=4", *options)
+    cli(
+        "train",
+        jsonl(rows),
+        "-o",
+        tmp_path / "m",
+        "--recipe=multiemo",
+        "--epochs=25",
+        "--learning-rate=.05",
+        "--set=lstm_size=4",
+        *options,
+    )
     assert json.loads(cli("evaluate", jsonl(rows), "--model", tmp_path / "m", "--json", *options).out)["accuracy"] > 0.9
     assert Classifier.from_pretrained(tmp_path / "m").predict([np.ones((2, 5))])[0].error == "vectors of width 5, not 7"
 
@@ -130,7 +148,9 @@ def test_two_processes_train_one_model(encoder, jsonl, tmp_path, recipe):
     settings = [f"--set={name}={value}" for name, value in ENOUGH.items()]
     if recipe != "default":
         settings += ["--paragraphs", jsonl(tiny.corpus(30, 2, 1), "paragraphs.jsonl"), "--set=enrichment_epochs=1"]
-    done = in_two_processes("train", jsonl(tiny.corpus(90)), "-o", tmp_path / "m", "--recipe", recipe, "--encoder", encoder, *settings)
+    done = in_two_processes(
+        "train", jsonl(tiny.corpus(90)), "-o", tmp_path / "m", "--recipe", recipe, "--encoder", encoder, *settings
+    )
     assert done.stdout.count("Development scores") == 1
     assert accuracy(Classifier.from_pretrained(tmp_path / "m"), tiny.corpus(60, seed=1)) > 0.6
 
@@ -158,6 +178,8 @@ def test_calibration_recovers_a_known_temperature():
         return [HeldOut(logits * temperature, labels, [Encoded([(5,) * tokens], None)] * 4000)]
 
     torch.manual_seed(0)
-    assert fit_temperature(held_out(500, 2.5)) == pytest.approx({"logit_temperature": 2.5, "short_text_tokens": 0}, rel=0.06)
+    assert fit_temperature(held_out(500, 2.5)) == pytest.approx(
+        {"logit_temperature": 2.5, "short_text_tokens": 0}, rel=0.06
+    )
     both = fit_temperature(held_out(1000, 2 * 1.08**0.5), held_out(10, 2 * 3))
     assert both == pytest.approx({"logit_temperature": 2, "short_text_tokens": 80}, rel=0.2)

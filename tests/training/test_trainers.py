@@ -33,7 +33,10 @@ def test_the_joint_loss_is_the_plain_models(encoders, family, tmp_path):
     built.save_pretrained(tmp_path)
     model = AutoModelForPreTraining.from_pretrained(tmp_path)
     plain = built.masked_lm.eval()(
-        batch["input_ids"], attention_mask=batch["attention_mask"], labels=batch["mlm_labels"], output_hidden_states=True
+        batch["input_ids"],
+        attention_mask=batch["attention_mask"],
+        labels=batch["mlm_labels"],
+        output_hidden_states=True,
     )
     sentiment = torch.nn.functional.cross_entropy(built.sentiment(plain.hidden_states[-1][:, 0]), batch["labels"])
     torch.testing.assert_close(model(**batch).loss, plain.loss + sentiment)
@@ -51,7 +54,9 @@ def test_masking_follows_bert(encoder, tmp_path):
     assert (batch["input_ids"][chosen] == original[chosen]).float().mean() == pytest.approx(0.1, abs=0.03)
 
 
-@pytest.mark.parametrize(("kind", "build"), [(EnrichmentTrainer, new_enrichment_model), (FineTuningTrainer, new_classifier)])
+@pytest.mark.parametrize(
+    ("kind", "build"), [(EnrichmentTrainer, new_enrichment_model), (FineTuningTrainer, new_classifier)]
+)
 def test_accumulation_gives_the_large_batchs_gradient(encoder, kind, build, tmp_path):
     start, rows = without_dropout(build(encoder, LABELS)), tiny.corpus(4) + tiny.corpus(3, sentences=12)
 
@@ -70,7 +75,10 @@ def test_accumulation_gives_the_large_batchs_gradient(encoder, kind, build, tmp_
 def test_enrichment_lowers_perplexity_on_fixed_masks(encoder, tmp_path):
     own = arguments(tmp_path, learning_rate=5e-3, num_train_epochs=8)
     trainer = EnrichmentTrainer(
-        new_enrichment_model(encoder, LABELS), own, train_dataset=tiny.corpus(90, 0, 1), eval_dataset=tiny.corpus(30, 1, 1)
+        new_enrichment_model(encoder, LABELS),
+        own,
+        train_dataset=tiny.corpus(90, 0, 1),
+        eval_dataset=tiny.corpus(30, 1, 1),
     )
     before = trainer.evaluate()
     assert trainer.evaluate()["eval_perplexity"] == before["eval_perplexity"]

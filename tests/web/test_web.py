@@ -28,7 +28,9 @@ def test_twenty_clients_each_get_their_own_answer(address):
     with ThreadPoolExecutor(20) as pool:
         answers = list(pool.map(lambda row: requests.post(f"{address}classify", json=row, timeout=60).json(), rows))
     assert [own["label"] for own in answers] == [row["label"] for row in rows]
-    assert [" ".join(passage["text"] for passage in own["passages"]) for own in answers] == [row["text"] for row in rows]
+    assert [" ".join(passage["text"] for passage in own["passages"]) for own in answers] == [
+        row["text"] for row in rows
+    ]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,9 @@ def test_the_page_in_chromium(address, jsonl):
     outside = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.route(lambda url: not url.startswith(address), lambda route: (outside.append(route.request.url), route.abort()))
+        page.route(
+            lambda url: not url.startswith(address), lambda route: (outside.append(route.request.url), route.abort())
+        )
         expect.set_options(timeout=30_000)
         page.goto(address)
         page.get_by_role("textbox").first.fill("Loss <img src=x> crisis debt. Strike and loss.")

@@ -41,7 +41,7 @@ def fail(message: str, status: int) -> NoReturn:
 
 def print_json(value: Any) -> None:
     if is_main_process():
-        print(json.dumps(value, ensure_ascii=False))
+        print(json.dumps(value))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "", markdown: bool = False) -> None:
@@ -67,6 +67,7 @@ def percent(value: float) -> str:
 
 
 def install(logger: logging.Logger) -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack a text's script
     logger.handlers, logger.propagate = [_Messages()], False
     logger.setLevel(logging.INFO)
     progress.display = _bar if sys.stderr.isatty() else _lines

@@ -49,10 +49,13 @@ def run(
     table = open_table(source, reading)
     survey = Survey.of(table, reading.document_columns(table))
 
-    from ..explain.archive_report import ArchiveSummary
     from ..inference.archive import Job
 
-    summary = report and ArchiveSummary(survey, group_by, date_column)
+    summary = None
+    if report is not None:
+        from ..explain.archive_report import ArchiveSummary
+
+        summary = ArchiveSummary(survey, group_by, date_column)
     job = Job(options.load_classifier(model, speed, device, agreement, bool(vector_column)), survey, evidence)
     if summary:
         job.observe = summary.add

@@ -45,7 +45,10 @@ def read_json(name: str, lines: Lines, wanted: Sequence[str]) -> Table:
                 respelled = {spelled(column): value for column, value in row.items()}
                 yield respelled if len(respelled) == len(row) else row
 
-    return Table(name, list({column: None for row in rows() for column in row}), rows, "jsonl")
+    columns = list({column: None for row in rows() for column in row})
+    if not columns:
+        raise InputError(f"{name} is empty.")
+    return Table(name, columns, rows, "jsonl")
 
 
 def read_parquet(path: Path) -> Table:

@@ -18,10 +18,11 @@ _NUMBER = regex.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 def label_name(cell: Any) -> str | None:
-    """One spelling for "Positive", " positive " and "meta_plus_m", and for 1, "1" and "1.0"."""
+    """One spelling for "Positive", " positive. " and "meta_plus_m", and for 1, "1" and "1.0"."""
     if is_blank(cell):
         return None
-    name = " ".join(unicodedata.normalize("NFC", str(cell)).lower().split()).removeprefix("__label__")
+    name = " ".join(unicodedata.normalize("NFKC", str(cell)).lower().split()).removeprefix("__label__")
+    name = name.rstrip(".") or name
     if (value := as_number(name)) is not None:
         return str(int(value) if value.is_integer() else value)
     return _TAGS.get(name, name)

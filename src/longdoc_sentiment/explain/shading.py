@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..inference.evidence import Explanation, Passage
+import numpy as np
+from scipy.special import softmax
+
+from ..inference.evidence import Explanation
+from ..inference.prediction import polarity
 
 LOW, HIGH = "#e07b00", "#2b8cd6"
 _LABEL_COLOURS = {"negative": LOW, "neutral": "#9aa3ab", "positive": HIGH, "ambivalent": "#cc79a7"}
 _OTHER_COLOURS = ("#009e73", "#56b4e9", "#d55e00", "#f0e442", "#0072b2", "#e69f00", "#555555")
 _DEEPEST = 0.62  # black text stays readable on this
-# A passage is fully shaded if, were all like it, the logits would differ by this much. So a dry text stays pale.
-_FULL_TONE = 5.0
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,14 @@ def poles(explanation: Explanation) -> tuple[str, str]:
 
 
 def tones(explanation: Explanation) -> list[float]:
-    def value(passage: Passage) -> float:
-        return (
-            2 * passage.contributions[str(explanation.prediction.label)]
-            if passage.polarity is None
-            else passage.polarity
-        )
-
-    values = [value(passage) * len(explanation.passages) for passage in explanation.passages]
-    scale = max(_FULL_TONE, *map(abs, values), 0)
-    return [own / scale for own in values]
+    """For each passage, the leaning of a document made only of such passages. Squaring keeps mild ones pale."""
+    prediction = explanation.prediction
+    labels = list(prediction.probabilities)
+    added = np.array([[passage.contributions[label] for label in labels] for passage in explanation.passages])
+    rest = np.log(np.clip(list(prediction.probabilities.values()), 1e-30, 1)) - added.sum(axis=0)
+    imagined = [dict(zip(labels, own, strict=True)) for own in softmax(rest + len(added) * added, axis=1).tolist()]
+    leanings = [2 * own[str(prediction.label)] - 1 if (lean := polarity(own)) is None else lean for own in imagined]
+    return [leaning * abs(leaning) for leaning in leanings]
 
 
 def shaded_runs(explanation: Explanation) -> list[Run]:

@@ -22,9 +22,9 @@ from .evidence import is_additive
 Segments = Sequence[Segment]
 
 _PAIR_BUCKETS = 1 << 20
-_FOLDS, _ITERATIONS = 4, 30
+_FOLDS, _ITERATIONS = 4, 15
 # How far a token's own weight, a pair's, and the direction shared through the encoder's embeddings are trusted.
-_PAIR_SCALE, _EMBEDDING_SCALE, _PENALTY = 0.6, 3.0, 1.0
+_PAIR_SCALE, _EMBEDDING_SCALE, _PENALTY = 0.6, 1.5, 0.7
 _LENGTH_POWER = 0.5
 _UNFAMILIAR_MARGIN, _UNFAMILIAR_CAP = 0.2, 0.6
 

@@ -102,7 +102,9 @@ def fit_probe(
 
     def rows(side: Side, weight: float = 1.0, balanced: bool = recipe.balance_classes) -> Rows:
         by_class = np.array(balanced_weights([label for _, label in side], descent.classes)) ** balanced
-        return [{"row": row_of[id(own)], "label": label, "weight": weight * by_class[label].item()} for own, label in side]
+        return [
+            {"row": row_of[id(own)], "label": label, "weight": weight * by_class[label].item()} for own, label in side
+        ]
 
     def install(weights: Sequence[torch.Tensor]) -> None:
         classifier.output.weight.data = (weights[0][:-1] / scale).T.contiguous()
