@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from safetensors.torch import save_file
 
@@ -43,7 +44,7 @@ def rebuild_head(documents: Path, sentences: Path, tests: Sequence[tuple[str, Pa
             fitter.frozen_encoders[recipe.encoder, False] = bundle.enriched_encoder(folder)
         fitted = fitter.fit(recipe, data)
     model = fitted.model
-    run = describe_run(recipe, fitted, data, SLOVENE) | {
+    run: dict[str, Any] = describe_run(recipe, fitted, data, SLOVENE) | {
         "languages": ["sl", "en"],
         "licence": "cc-by-sa-4.0",
         "seed": 0,

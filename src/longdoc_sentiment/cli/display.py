@@ -82,7 +82,7 @@ class _Messages(logging.Handler):
 def _bar(description: str, total: float) -> Iterator[progress.Advance]:
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns = (*Progress.get_default_columns(), "left", MofNCompleteColumn())
+    columns: Any = (*Progress.get_default_columns(), "left", MofNCompleteColumn())
     with Progress(
         *columns,
         console=console(errors=True),

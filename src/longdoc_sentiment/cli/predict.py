@@ -33,12 +33,12 @@ def run(
 ) -> None:
     """Label every document in a file, folder or dataset."""
     from ..data import writers
-    from ..data.sources import open_table
+    from ..data.sources import input_files, open_table
     from ..data.survey import Survey
     from ..storage import check_output
 
     if output is not None:
-        check_output(output, source)
+        check_output(output, *input_files(source))
         writers.output_format(output)
     options.check_report(report, source)
     if report is not None:
@@ -61,7 +61,11 @@ def run(
         job.observe = summary.add
     is_short_and_watched = sys.stdout.isatty() and survey.rows <= _MOST_TABLE_ROWS
     if output is not None:
-        job.to_file(output, restart)
+        try:
+            job.to_file(output, restart)
+        except KeyboardInterrupt:
+            display.say("Stopped. The same command carries on from here.")
+            raise
     elif output_format == "table" or (output_format is None and is_short_and_watched):
         _print_table(job)
     else:

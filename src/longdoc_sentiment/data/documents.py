@@ -42,7 +42,7 @@ def as_vectors(cell: Any, width: int | None) -> np.ndarray:
     try:
         vectors = np.array(cell, dtype=np.float32)
     except (TypeError, ValueError):
-        vectors = np.empty(0)
+        vectors = np.empty(0, dtype=np.float32)
     if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
         raise Unreadable("not a list of sentence vectors")
     if width not in (None, vectors.shape[1]):

@@ -86,6 +86,14 @@ def open_table(source: str | Path, options: ReadOptions) -> Table:
     )
 
 
+def input_files(source: str | Path) -> list[Path]:
+    """The files on this machine that a source stands for, which no output may replace."""
+    path = Path("/dev/stdin" if str(source) == "-" else dataset_parts(source)[0]).expanduser()
+    if path.is_dir() and _is_dataset_folder(path):
+        return [own for own in path.rglob("*") if own.is_file()]
+    return [path]
+
+
 def dataset_parts(source: str | Path) -> tuple[str, str, str]:
     if Path(source).exists():
         return str(source), "", ""
@@ -145,7 +153,8 @@ def _is_saved_to_disk(folder: Path) -> bool:
 def _is_dataset_folder(folder: Path) -> bool:
     card = folder / "README.md"
     has_card = card.is_file() and regex.match(rb"(?s)---.*\nconfigs:", card.read_bytes())
-    return bool(has_card) or _is_saved_to_disk(folder) or any(folder.glob("**/*.parquet"))
+    has_only_parquet = any(folder.glob("**/*.parquet")) and not any(folder.glob("**/*.[tT][xX][tT]"))
+    return bool(has_card) or _is_saved_to_disk(folder) or has_only_parquet
 
 
 def _dataset_location(name: str) -> str:

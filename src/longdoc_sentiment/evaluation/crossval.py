@@ -52,7 +52,8 @@ def cross_validate(
             runs.append(running.run(own, {HELD_OUT: held, **tests}, seed))
 
     labels = label_names(data.train)
-    truths = {HELD_OUT: [held for _, held in chosen], **{name: [tests[name]] * len(chosen) for name in tests}}
+    truths: dict[str, Sequence[Examples]] = {HELD_OUT: [held for _, held in chosen]}
+    truths |= {name: [tests[name]] * len(chosen) for name in tests}
     results = {
         name: {test: _summary(truths[test], [run[name][test] for run in runs], labels, test) for test in truths}
         for name in methods
@@ -64,7 +65,9 @@ def cross_validate(
         "recipes": {name: {"sets": sets, "average_f1": _average(sets)} for name, sets in results.items()},
         "comparisons": [
             {"first": first, "second": second, "set": test}
-            | paired_test(*(results[name][test]["macro_f1"]["values"] for name in (first, second)), overlap)
+            | paired_test(
+                results[first][test]["macro_f1"]["values"], results[second][test]["macro_f1"]["values"], overlap
+            )
             for first, second in combinations(methods, 2)
             for test in truths
         ],

@@ -106,13 +106,14 @@ class Engine:
 
     def _vectors(self, segments: list[Segment]) -> torch.Tensor:
         config, device = self.model.config, self.model.device
-        vectors = torch.empty(len(segments), config.vector_size, device=device)
+        vectors = torch.empty(len(segments), config.vector_size, device=device, dtype=self.model.dtype)
         known = [index for index, content in enumerate(segments) if content in self._recent]
         new = [index for index, content in enumerate(segments) if content not in self._recent]
         if known:
             vectors[known] = torch.stack([self._recent[segments[index]] for index in known])
         if new:
-            vectors[new] = encode_segments([segments[index] for index in new], self.encode_batch, config, device)
+            encoded = encode_segments([segments[index] for index in new], self.encode_batch, config, device)
+            vectors[new] = encoded.to(vectors.dtype)
         for index in known:
             self._recent.move_to_end(segments[index])
         for index in new[-_REMEMBERED_SEGMENTS:]:

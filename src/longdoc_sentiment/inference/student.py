@@ -87,7 +87,8 @@ def teach(model: Any, documents: Sequence[Segments], scores: Sequence[Any]) -> t
     unseen = _unseen_shares(documents, frequency > 1)  # as if each document were new
     limit = np.array(min(np.median(unseen) + _UNFAMILIAR_MARGIN, _UNFAMILIAR_CAP))
     student = Student(weights, correction, nnls(_noise_terms(documents), errors)[0], frequency > 0, limit)
-    return student, *student._finish(model, documents, raw, unseen)
+    logits, sureness = student._finish(model, documents, raw, unseen)
+    return student, logits, sureness
 
 
 def _ridge(features: Any, table: np.ndarray, targets: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -21,6 +21,19 @@ def token_counts(segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
     return np.unique(np.fromiter(chain.from_iterable(segments), dtype=np.int64), return_counts=True)
 
 
+class TermMatrix:
+    """A sparse `[documents, lexicon]` matrix, in the form that is quickest to multiply on every device."""
+
+    def __init__(self, documents: Sequence[Terms]) -> None:
+        self.rows, self.values = (torch.cat(parts) for parts in zip(*documents, strict=True))
+        sizes = torch.tensor([len(own) for own, _ in documents], device=self.rows.device)
+        self.starts = sizes.cumsum(0) - sizes
+
+    def __matmul__(self, weight: torch.Tensor) -> torch.Tensor:
+        values = self.values.to(weight.dtype)
+        return nn.functional.embedding_bag(self.rows, weight, self.starts, mode="sum", per_sample_weights=values)
+
+
 class Lexicon(nn.Module):
     token_ids: torch.Tensor  # sorted
     idf: torch.Tensor  # one entry for each known token, then one for all unknown tokens
@@ -44,9 +57,4 @@ class Lexicon(nn.Module):
 
     def forward(self, documents: Sequence[Terms]) -> torch.Tensor:
         """`[documents, labels]`"""
-        rows, values = (torch.cat(parts) for parts in zip(*documents, strict=True))
-        sizes = torch.tensor([len(own) for own, _ in documents], device=rows.device)
-        weight = self.scores.weight
-        return nn.functional.embedding_bag(
-            rows, weight, sizes.cumsum(0) - sizes, mode="sum", per_sample_weights=values.to(weight.dtype)
-        )
+        return TermMatrix(documents) @ self.scores.weight

@@ -49,7 +49,7 @@ def _last_layer_on_first_token(encoder: Any) -> Iterator[None]:
 @cache
 def _onednn_is_faster() -> bool:
     """torch sends float32 products to MKL, which leaves AVX-512 unused on AMD. oneDNN is twice as fast there."""
-    cpu = getattr(torch.cpu, "get_capabilities", dict)()
+    cpu: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
 
 

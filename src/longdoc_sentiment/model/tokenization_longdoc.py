@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
-from transformers import BatchEncoding, PreTrainedTokenizerFast
+from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerFast
 
 from .sentences import sentence_spans
 
@@ -21,11 +21,9 @@ class LongDocTokenizer(PreTrainedTokenizerFast):
     model_input_names = ["input_ids", "attention_mask"]
 
     @classmethod
-    def from_encoder(cls, encoder: str | Any, **kwargs: Any) -> LongDocTokenizer:
-        """From an encoder's name, folder or own tokenizer."""
-        from transformers import AutoTokenizer
-
-        stock = encoder if hasattr(encoder, "backend_tokenizer") else AutoTokenizer.from_pretrained(encoder, **kwargs)
+    def from_encoder(cls, encoder: Any, **kwargs: Any) -> LongDocTokenizer:
+        """From an encoder's name or folder."""
+        stock = AutoTokenizer.from_pretrained(encoder, **kwargs)
         if isinstance(stock, cls):
             return stock
         if None in (stock.cls_token, stock.sep_token, stock.pad_token):

@@ -72,6 +72,8 @@ class Fitter:
     def fit(self, recipe: Recipe, data: TrainingData, seed: int = 0) -> Fitted:
         check_plan(recipe, data)
         train = without_copies(data.train, [*data.development, *data.test])
+        if lost := set(label_names(data.train)) - set(label_names(train)):
+            raise InputError(f"Every training text labelled {min(lost)!r} is also in the development or test data.")
         splits = _development_splits(recipe, train, data.development, seed)
         removed = {"documents": len(data.train) - len(train)}
         model, history = self._new_model(recipe, train, seed), {}

@@ -14,12 +14,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..model.lexicon import TermMatrix
 from .calibration import HeldOut, openings
 from .recipes import Recipe
 from .stage import arguments, run_stage
 from .trainer import Batch, LongDocTrainer, balanced_weights, label_tensor
 from .vectors import Encoded, head_logits
-from .vocabulary import build_lexicon, term_matrix
+from .vocabulary import build_lexicon
 
 Side = list[tuple[Encoded, int]]
 Rows = list[dict[str, Any]]
@@ -33,10 +34,10 @@ _SENTENCES_WEIGHT = 0.3  # of all extra sentences together, against 1 for all do
 class _Linear(nn.Module):
     """Holds all the features, dense or sparse, so that a batch is only row numbers."""
 
-    def __init__(self, features: torch.Tensor, classes: int) -> None:
+    def __init__(self, features: torch.Tensor | TermMatrix, width: int, classes: int) -> None:
         super().__init__()
         self.features = features
-        self.weight = nn.Parameter(torch.zeros(features.shape[1], classes, device=features.device))
+        self.weight = nn.Parameter(torch.zeros(width, classes))
 
     def forward(self, rows: torch.Tensor, weights: torch.Tensor) -> Batch:
         with torch.autocast(rows.device.type, enabled=False):
@@ -54,14 +55,20 @@ class _ProbeTrainer(LongDocTrainer):
 
 @dataclass
 class _Descent:
+    model: Any
     recipe: Recipe
-    classes: int
     folder: Path
     seed: int
 
-    def fit(self, name: str, features: torch.Tensor, train: Rows, development: Rows, step: float) -> torch.Tensor:
+    def fit(self, name: str, features: torch.Tensor | TermMatrix, train: Rows, development: Rows) -> torch.Tensor:
         """`[features, classes]`"""
-        linear = _Linear(features, self.classes)
+        config = self.model.config
+        width, step = (
+            (config.lexicon_size, _LEXICON_STEP)
+            if isinstance(features, TermMatrix)
+            else (features.shape[1], _VECTOR_STEP)
+        )
+        linear = _Linear(features, width, config.num_labels).to(self.model.device)
         settings = {
             **dict.fromkeys(("eval_strategy", "save_strategy"), "steps"),
             **dict.fromkeys(("eval_steps", "save_steps"), _STEPS_BETWEEN_CHECKS),
@@ -72,7 +79,7 @@ class _Descent:
         }
         trainer = _ProbeTrainer(
             linear,
-            arguments(self.folder / name, self.recipe, self.seed, len(features), **settings),
+            arguments(self.folder / name, self.recipe, self.seed, len(train) + len(development), **settings),
             train_dataset=train,
             eval_dataset=development,
             compute_metrics=None,
@@ -90,7 +97,7 @@ def fit_probe(
     everything = [*documents, *(sentence for sentence, _ in sentences)]
     row_of = {id(document): row for row, document in enumerate(everything)}
     learned = sorted({row_of[id(document)] for train, _ in splits for document, _ in train})
-    classifier, descent = model.classifier, _Descent(recipe, model.config.num_labels, folder, seed)
+    classifier, descent = model.classifier, _Descent(model, recipe, folder, seed)
 
     vectors = model.longdoc.aggregation([document.vectors for document in everything]).to(model.device)
     classifier.center = vectors[learned].mean(dim=0)
@@ -98,10 +105,10 @@ def fit_probe(
     dense = nn.functional.pad((vectors - classifier.center) / scale, (0, 1), value=1.0)  # the 1 is for the bias
     if recipe.lexicon:
         build_lexicon(model, [documents[row] for row in learned])
-    sparse = None if classifier.lexicon is None else term_matrix(model, documents)
+    sparse = None if classifier.lexicon is None else TermMatrix(model.terms([own.segments for own in documents]))
 
     def rows(side: Side, weight: float = 1.0, balanced: bool = recipe.balance_classes) -> Rows:
-        by_class = np.array(balanced_weights([label for _, label in side], descent.classes)) ** balanced
+        by_class = np.array(balanced_weights([label for _, label in side], model.config.num_labels)) ** balanced
         return [
             {"row": row_of[id(own)], "label": label, "weight": weight * by_class[label].item()} for own, label in side
         ]
@@ -118,10 +125,10 @@ def fit_probe(
         if sentences:  # with a mean weight of 1 again, and a little less, since single sentences scatter more
             each = (len(train) + len(sentences)) / (1 + 2 * _SENTENCES_WEIGHT)
             taught = rows(train, each / len(train)) + rows(sentences, each * _SENTENCES_WEIGHT / len(sentences))
-        members.append([descent.fit(f"vectors-{number}", dense, taught, rows(development), _VECTOR_STEP)])
+        members.append([descent.fit(f"vectors-{number}", dense, taught, rows(development))])
         if sparse is not None:  # it only speaks for the training language, so it stops on that one's real class shares
             as_they_are = rows(development, balanced=False)
-            members[-1].append(descent.fit(f"lexicon-{number}", sparse, rows(train), as_they_are, _LEXICON_STEP))
+            members[-1].append(descent.fit(f"lexicon-{number}", sparse, rows(train), as_they_are))
         install(members[-1])
         held, labels = [document for document, _ in development], [label for _, label in development]
         whole.append(HeldOut(head_logits(model, held), labels, held))

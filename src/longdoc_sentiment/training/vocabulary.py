@@ -1,4 +1,4 @@
-"""Chooses the lexicon's tokens, and turns documents into its features."""
+"""Chooses the lexicon's tokens and their inverse document frequencies."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -30,12 +30,3 @@ def build_lexicon(model: Any, documents: Sequence[Encoded]) -> None:
     lexicon.token_ids, lexicon.idf = torch.from_numpy(ids[known]), torch.from_numpy(idf).float()
     lexicon.familiar_share.fill_(max(0.1, np.quantile([known_share(*own) for own in counted], 0.1)))
     model.classifier.lexicon = lexicon.to(model.device)
-
-
-def term_matrix(model: Any, documents: Sequence[Encoded]) -> torch.Tensor:
-    """Sparse `[documents, lexicon]`"""
-    columns, values = zip(*model.terms([document.segments for document in documents]), strict=True)
-    rows = torch.cat([torch.full_like(own, row) for row, own in enumerate(columns)])
-    shape = (len(documents), model.config.lexicon_size)
-    indices = torch.stack([rows, torch.cat(columns)])
-    return torch.sparse_coo_tensor(indices, torch.cat(values), shape, check_invariants=True).coalesce()
