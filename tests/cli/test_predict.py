@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tiny
+from datasets import ClassLabel, Dataset
 from helpers import COMMAND, in_two_processes, run
 from openpyxl import load_workbook
 
@@ -60,6 +61,15 @@ def test_parquet_keeps_its_types(predict, tmp_path):
     pq.write_table(table, tmp_path / "in.parquet")
     predict(tmp_path / "in.parquet", "-o", tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet").select(table.column_names).equals(table)
+
+
+def test_class_labels_stay_numbers_in_the_output_and_are_names_to_evaluate(cli, predict, checkpoint, tmp_path):
+    data = Dataset.from_dict({"text": ["Profit award.", "Loss debt."], "label": [0, 1]})
+    data.cast_column("label", ClassLabel(names=["positive", "negative"])).to_parquet(source := tmp_path / "in.parquet")
+    predict(source, "-o", tmp_path / "out.jsonl")
+    assert [row["label"] for row in read(tmp_path / "out.jsonl")] == [0, 1]
+    assert json.loads(cli("evaluate", source, "--model", checkpoint, "--json").out)["accuracy"] == 1
+    assert "is also an input" in predict(tmp_path, "-o", source, status=2).err
 
 
 def test_standard_input_folders_and_joined_columns(predict, tmp_path):

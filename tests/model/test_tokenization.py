@@ -52,6 +52,11 @@ def test_sentences_are_marked_and_nothing_is_cut(tokenizer):
     assert len(tokenizer("The city said. " * 1000, truncation=True, max_length=64)["input_ids"]) == 64
 
 
+def test_padding_to_an_unlimited_length_is_refused(tokenizer):
+    with pytest.raises(ValueError, match="padding=True"):
+        tokenizer("The city.", padding="max_length", truncation=True)
+
+
 def test_decomposed_accents_give_the_same_tokens_and_true_offsets(tokenizer):
     text = unicodedata.normalize("NFD", "Čas že teče. The bank said.")
     ids = tokenizer(text)["input_ids"]

@@ -71,7 +71,9 @@ def read_examples(table: Table, options: ReadOptions, id_columns: Sequence[str] 
     fold_column = table.require([options.fold_column], (), "--fold-column")[0] if options.fold_column else None
     id_column = table.find(id_columns)
     rows = list(table.rows())
-    labels = read_labels([[row.get(column) for column in label_columns] for row in rows], options.labels, table.name)
+    labels = read_labels(
+        [[table.label_cell(row, column) for column in label_columns] for row in rows], options.labels, table.name
+    )
 
     examples: list[Example] = []
     skipped: Counter[str] = Counter()

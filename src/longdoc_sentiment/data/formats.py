@@ -65,21 +65,17 @@ def read_parquet(path: Path) -> Table:
 
 
 def arrow_table(name: str, schema: pa.Schema, batches: Any) -> Table:
-    """Class labels, which `datasets` stores as numbers with their names in the schema, come out as names."""
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
     classes = {
         column: dict(enumerate(feature["names"]))
         for column, feature in features.items()
-        if column in schema.names and isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
     }
 
     def rows() -> Iterator[Row]:
-        for batch in batches():
-            for row in batch.to_pylist():
-                yield row | {column: names.get(row[column]) for column, names in classes.items()}
+        return (row for batch in batches() for row in batch.to_pylist())
 
-    fields = [field.with_type(pa.string()) if field.name in classes else field for field in schema]
-    return Table(name, schema.names, rows, "parquet", pa.schema(fields))
+    return Table(name, schema.names, rows, "parquet", schema, classes)
 
 
 def read_workbook(path: Path, wanted: Sequence[str]) -> Table:

@@ -83,6 +83,7 @@ def open_table(source: str | Path, options: ReadOptions) -> Table:
         [*first.columns, column],
         lambda: ({**row, column: name} for name, table in splits.items() for row in table.rows()),
         schema=first.schema and first.schema.append(pa.field(column, pa.string())),
+        classes=first.classes,
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -28,6 +28,10 @@ class Table:
     rows: Callable[[], Iterator[Row]]
     format: str = "csv"
     schema: pa.Schema | None = None  # where the source has column types of its own
+    classes: dict[str, dict[int, str]] = field(default_factory=dict)  # the names behind a `ClassLabel` column's numbers
+
+    def label_cell(self, row: Row, column: str) -> Any:
+        return self.classes[column].get(row[column]) if column in self.classes else row.get(column)
 
     def find(self, names: Sequence[str]) -> str | None:
         """The column that has the earliest of these names."""

@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +86,7 @@ class Experiment:
             return method
         if isinstance(data.train[0].document, str) and method.encoder not in self.encoder_digests:
             self.encoder_digests[method.encoder] = weights_digest(self.fitter.encoder(method)[0])
-        return asdict(method), self.encoder_digests.get(method.encoder)
+        return method.distinctive_settings, self.encoder_digests.get(method.encoder)
 
 
 def _baseline(name: str, data: TrainingData) -> Any:

@@ -47,10 +47,14 @@ def audit_size(rows: int) -> int:
 class Bulk:
     def __init__(self, engine: Engine, target: float, journal: Journal, share: bool) -> None:
         self.engine, self.target, self.journal, self.share = engine, target, journal, share
-        self.notes = from_all_processes(journal.notes())[0] if share else journal.notes()
+        self.notes = self._first(journal.notes())
         self.student: Student | None = None
         self.threshold = math.inf
         self.audit: Audit | None = None
+
+    def _first(self, value: Any) -> Any:
+        """The first process's value, so that all take the same path."""
+        return from_all_processes(value)[0] if self.share else value
 
     def learn(self, cells: Callable[[], Iterable[Any]], total: int) -> None:
         self._learn(cells, total)
@@ -74,7 +78,7 @@ class Bulk:
         self.student, logits, sureness = teach(self.engine.model, documents, scores)
         self.threshold = choose_threshold(sureness, logits.argmax(dim=1).numpy() != labels, self.target)
         for rows in audits:
-            if self._passes_audit(self.student, rows):
+            if self._first(self._passes_audit(self.student, rows)):
                 break
         else:
             self.threshold, self.audit = math.inf, None

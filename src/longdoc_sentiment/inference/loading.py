@@ -83,15 +83,17 @@ def weights_digest(module: Any) -> str:
     for name, tensor in module.state_dict().items():
         hasher.update(name.encode())
         hasher.update(tensor.detach().cpu().contiguous().numpy())
-    return digest(hasher.hexdigest(), _essential(module.config.to_dict()))
+    return digest(hasher.hexdigest(), _essential(module.config))
 
 
-def _essential(settings: dict[Any, Any]) -> dict[Any, Any]:
+def _essential(config: Any) -> dict[str, Any]:
+    """Only what differs from the defaults, so that a setting added by a later release changes no hash."""
     incidental = ("_name_or_path", "transformers_version", "architectures", "auto_map", "dtype", "use_cache")
+    defaults = type(config)().to_dict()
     return {
-        name: _essential(value) if name == "encoder_config" and value else value
-        for name, value in settings.items()
-        if name not in incidental
+        name: _essential(config.encoder_config) if name == "encoder_config" else value
+        for name, value in config.to_dict().items()
+        if name not in incidental and value != defaults.get(name)
     }
 
 

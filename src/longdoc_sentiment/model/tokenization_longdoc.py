@@ -80,6 +80,8 @@ class LongDocTokenizer(PreTrainedTokenizerFast):
         known = ("pad_to_multiple_of", "padding_side", "return_attention_mask", "verbose")
         if unsupported := [name for name, value in kwargs.items() if value and name not in known]:
             raise ValueError(f"LongDocTokenizer does not support {', '.join(unsupported)}.")
+        if padding == "max_length" and not max_length:
+            raise ValueError("Documents have no maximum length to pad to. Use padding=True, or a padding collator.")
         documents = self.encode_documents(texts)
         if max_length and truncation not in (None, False, "do_not_truncate"):
             documents = [ids if len(ids) <= max_length else [*ids[: max_length - 1], ids[-1]] for ids in documents]

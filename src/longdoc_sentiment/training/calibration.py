@@ -3,13 +3,14 @@ language's class shares into other languages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
 
 from ..model.classification import temperatures
-from .vectors import Encoded
+from .vectors import Encoded, Side, head_logits
 
 _EXCERPT_SENTENCES = (1, 2, 4)
 # A handful of held-out documents, all classified rightly, would otherwise drive the temperature to zero.
@@ -22,16 +23,20 @@ class HeldOut:
     labels: list[int]
     documents: Sequence[Encoded]
 
+    @classmethod
+    def of(cls, model: Any, side: Side) -> "HeldOut":
+        documents = [document for document, _ in side]
+        return cls(head_logits(model, documents), [label for _, label in side], documents)
 
-def openings(documents: Sequence[Encoded], labels: Sequence[int]) -> tuple[list[Encoded], list[int]]:
+
+def openings(side: Side) -> Side:
     """The first sentences of each document, with its label: they show how far short texts can be trusted."""
-    pairs = [
+    return [
         (Encoded(document.segments[:count], document.vectors[:count]), label)
-        for document, label in zip(documents, labels, strict=True)
+        for document, label in side
         for count in _EXCERPT_SENTENCES
         if count < len(document.segments)
     ]
-    return [document for document, _ in pairs], [label for _, label in pairs]
 
 
 def fit_temperature(whole: Sequence[HeldOut], short: Sequence[HeldOut] = ()) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from .recipes import Recipe
 from .stage import arguments, run_stage
 from .trainer import balanced_weights
 from .tuning import History, enrich, fine_tune
-from .vectors import Encoded, VectorCache, head_logits
+from .vectors import Side, VectorCache, head_logits
 
 logger = logging.getLogger(__name__)
 
@@ -86,25 +86,7 @@ class Fitter:
 
         vector_folder = cache_folder("vectors") if recipe.tuning == "frozen" else self.folder
         cache = VectorCache(model, vector_folder, recipe.mixed_precision)
-        needed = splits[0][1] if recipe.tuning == "documents" else [*splits[0][0], *splits[0][1]]
-        encoded = dict(zip(needed, cache.encode([example.document for example in needed]), strict=True))
-        label2id = model.config.label2id
-        key = digest(asdict(recipe), weights_digest(model), [fingerprint(side) for side in splits[0]], seed)
-        parts = [
-            [[(encoded[example], label2id[example.label]) for example in side if example in encoded] for side in split]
-            for split in splits
-        ]
-        short: list[HeldOut] = []
-        if recipe.trains_probe:
-            vectors = cache.encode([example.document for example in data.sentences]) if data.sentences else []
-            sentences = [(own, label2id[example.label]) for own, example in zip(vectors, data.sentences, strict=True)]
-            held_out, short = fit_probe(model, recipe, parts, sentences, self.folder / f"probe-{key}", seed)
-        else:
-            if recipe.tuning != "documents":
-                history["head"] = _fit_head(model, recipe, parts[0], self.folder / f"head-{key}", seed)
-            documents, labels = map(list, zip(*parts[0][1], strict=True))
-            held_out = [HeldOut(head_logits(model, documents), labels, documents)]
-
+        held_out, short, history["head"] = self._finish_head(cache, recipe, splits, data.sentences, seed)
         model.config.update(fit_temperature(held_out, short))
         calibrated = [
             part.logits / model.temperatures([own.segments for own in part.documents]).cpu() for part in held_out
@@ -117,6 +99,30 @@ class Fitter:
             history,
             removed,
         )
+
+    def _finish_head(
+        self, cache: VectorCache, recipe: Recipe, splits: list[Split], sentences: Examples, seed: int
+    ) -> tuple[list[HeldOut], list[HeldOut], History]:
+        """Trains the head, unless fine-tuning did. Returns held-out predictions of whole and of short texts."""
+        model, (train, development) = cache.model, splits[0]
+        needed = development if recipe.tuning == "documents" else [*train, *development, *sentences]
+        encoded = dict(zip(needed, cache.encode([example.document for example in needed]), strict=True))
+        key = digest(
+            recipe.distinctive_settings, weights_digest(model), fingerprint(train), fingerprint(development), seed
+        )
+        folder = self.folder / f"head-{key}"
+
+        def side(examples: Examples) -> Side:
+            return [(encoded[example], model.config.label2id[example.label]) for example in examples]
+
+        if recipe.trains_probe:
+            sides = [list(map(side, split)) for split in splits]
+            whole, short = fit_probe(model, recipe, sides, side(sentences), folder, seed)
+            return whole, short, []
+        history = (
+            [] if recipe.tuning == "documents" else _fit_head(model, recipe, list(map(side, splits[0])), folder, seed)
+        )
+        return [HeldOut.of(model, side(development))], [], history
 
     def _new_model(self, recipe: Recipe, train: Examples, seed: int) -> Any:
         labels, first = label_names(train), train[0].document
@@ -148,7 +154,7 @@ def _development_splits(recipe: Recipe, train: Examples, development: Examples, 
     return splits if recipe.trains_probe and recipe.tuning == "frozen" else splits[:1]
 
 
-def _fit_head(model: Any, recipe: Recipe, split: list[list[tuple[Encoded, int]]], folder: Path, seed: int) -> History:
+def _fit_head(model: Any, recipe: Recipe, split: list[Side], folder: Path, seed: int) -> History:
     train, development = ([{"vectors": own.vectors, "label": label} for own, label in side] for side in split)
     # Open-ended training stops on the loss, as MultiEmo's does, and has no last step for a schedule to aim at.
     open_ended = {"metric_for_best_model": "loss", "lr_scheduler_type": "constant"} if recipe.head_patience else {}

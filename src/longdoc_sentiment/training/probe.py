@@ -19,10 +19,9 @@ from .calibration import HeldOut, openings
 from .recipes import Recipe
 from .stage import arguments, run_stage
 from .trainer import Batch, LongDocTrainer, balanced_weights, label_tensor
-from .vectors import Encoded, head_logits
+from .vectors import Side
 from .vocabulary import build_lexicon
 
-Side = list[tuple[Encoded, int]]
 Rows = list[dict[str, Any]]
 
 # Both kinds of features have a mean square norm of 1, so these step sizes suit any data.
@@ -130,10 +129,8 @@ def fit_probe(
             as_they_are = rows(development, balanced=False)
             members[-1].append(descent.fit(f"lexicon-{number}", sparse, rows(train), as_they_are))
         install(members[-1])
-        held, labels = [document for document, _ in development], [label for _, label in development]
-        whole.append(HeldOut(head_logits(model, held), labels, held))
-        excerpts, excerpt_labels = openings(held, labels)
-        if excerpts:
-            short.append(HeldOut(head_logits(model, excerpts), excerpt_labels, excerpts))
+        whole.append(HeldOut.of(model, development))
+        if excerpts := openings(development):
+            short.append(HeldOut.of(model, excerpts))
     install([torch.stack(own).mean(dim=0) for own in zip(*members, strict=True)])
     return whole, short

@@ -78,6 +78,11 @@ class Recipe:
         return {name: getattr(self, name) for name in _MODEL_FIELDS}
 
     @property
+    def distinctive_settings(self) -> dict[str, Any]:
+        """For hashes: without the defaults, so that a setting added by a later release changes none."""
+        return {own.name: getattr(self, own.name) for own in fields(self) if getattr(self, own.name) != own.default}
+
+    @property
     def trains_probe(self) -> bool:
         """A probe is linear on fixed document vectors; with any other head, the general head training applies."""
         is_linear = self.aggregation in ("mean", "norm") and not self.classifier_size

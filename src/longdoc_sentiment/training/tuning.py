@@ -1,7 +1,6 @@
 """The stages of a recipe that change the encoder: enrichment, then fine-tuning on documents or on single windows."""
 
 import math
-from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -61,7 +60,11 @@ def fine_tune(model: Any, recipe: Recipe, split: Split, folder: Path, seed: int)
 def _trainer(kind: type, model: Any, recipe: Recipe, split: Split, folder: Path, seed: int, **settings: Any) -> Any:
     by_window = kind is FineTuningTrainer and recipe.tuning == "windows"
     train, development = (token_rows(model, examples, by_window) for examples in split)
-    plan = {name: value for name, value in asdict(recipe).items() if name not in _HEAD_ONLY and "head_" not in name}
+    plan = {
+        name: value
+        for name, value in recipe.distinctive_settings.items()
+        if name not in _HEAD_ONLY and "head_" not in name
+    }
     key = digest(plan, weights_digest(model), [fingerprint(examples) for examples in split], seed)
     weights = balanced_weights([row["label"] for row in train], model.config.num_labels)
     batch_size = -(-recipe.batch_size // process_count())

@@ -30,6 +30,9 @@ class Encoded:
     vectors: torch.Tensor  # `[segments, width]`
 
 
+Side = list[tuple[Encoded, int]]  # one side of a split: documents with their class numbers
+
+
 class VectorCache:
     """The file is named by a hash of the encoder's weights and settings, and each entry by a hash of the document's
     segments. Those are what the text, the tokenizer and the segmentation produce, so a change to any is a new entry.

@@ -94,7 +94,11 @@ def build_page(backend: Service) -> gr.Blocks:
                 column_widths=["15%", "15%", "70%"],
             )
             button.click(
-                from_file, [upload, column], [download, table, gr.HTML(padding=False)], api_name="classify_file"
+                from_file,
+                [upload, column],
+                [download, table, gr.HTML(padding=False)],
+                api_name="classify_file",
+                show_progress_on=upload,
             )
     return page.queue(max_size=200)
 
@@ -104,7 +108,11 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except InputError as error:  # Gradio shows a message as HTML, and this one may quote the file
-        raise gr.Error(html.escape(str(error)), title="Cannot classify this", print_exception=False) from None
+        raise gr.Error(
+            html.escape(str(error).replace("--text-column", "the box Text column")),
+            title="Cannot classify this",
+            print_exception=False,
+        ) from None
 
 
 def _api_route(backend: Service) -> Route:
