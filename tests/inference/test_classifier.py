@@ -97,6 +97,9 @@ def test_fast_is_refused_when_it_disagrees(checkpoint, monkeypatch):
         Classifier.from_pretrained(checkpoint, "fast")
 
 
+FAST_RUNTIME = "longdoc_sentiment.inference.classifier.fast_runtime"
+
+
 @pytest.fixture(scope="module")
 def archive():
     rng = random.Random(0)
@@ -109,9 +112,11 @@ def agreement(first, second):
 
 
 @pytest.mark.parametrize("aggregation", ["trained mean", "attention"])
-def test_bulk_reaches_and_reports_its_agreement(classifier, encoder, archive, aggregation):
+def test_bulk_reaches_and_reports_its_agreement(classifier, encoder, archive, aggregation, monkeypatch):
     model = classifier.model
     if aggregation == "attention":
+        # An untrained head has so many close calls that int8 alone would use up the allowance.
+        monkeypatch.setattr(FAST_RUNTIME, lambda model: model.longdoc.encode_batch)
         torch.manual_seed(0)
         model = new_classifier(encoder, list(tiny.CUES), aggregation=aggregation).eval()
         vectors = model.longdoc(**model.tokenizer(archive[:50], padding=True, return_tensors="pt")).pooler_output
@@ -130,6 +135,13 @@ def test_a_failed_audit_hands_rows_back(classifier, archive, monkeypatch):
     monkeypatch.setattr(Student, "answer", lambda *args: (lambda logits, sure: (-logits, sure))(*answer(*args)))
     results = Classifier(classifier.model, speed="bulk").predict(archive)
     assert agreement(results, classifier.predict(archive)) >= 0.9
+
+
+def test_the_audit_counts_labels_that_int8_changes(classifier, archive, monkeypatch):
+    monkeypatch.setattr(FAST_RUNTIME, lambda model: lambda ids, mask: -model.longdoc.encode_batch(ids, mask))
+    in_bulk = Classifier(classifier.model, speed="bulk")
+    assert agreement(in_bulk.predict(archive), classifier.predict(archive)) == 1
+    assert in_bulk.audit is None
 
 
 def test_bulk_on_a_small_input_is_exact(classifier, archive):

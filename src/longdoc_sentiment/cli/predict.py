@@ -100,5 +100,5 @@ def _say_summary(job: Any, output: Path | None) -> None:
         low, high = audit.interval
         display.say(
             f"The student answered {job.answered_by['student']:,} rows. In an audit of {audit.rows:,} random rows, "
-            f"{audit.agreement:.1%} got the full model's label (95% interval {low:.1%} to {high:.1%})."
+            f"{audit.agreement:.1%} got the label of --speed exact (95% interval {low:.1%} to {high:.1%})."
         )

@@ -24,16 +24,22 @@ LEAST_ROWS = 1000
 _AUDITS = 3
 _LEAST_LESSONS = 50
 _CHUNK_FACTOR = 3
-_CONFIDENCE = 0.975  # that the true agreement reaches the target, given the rows that the threshold is chosen on
+_CONFIDENCE = 0.975  # of a lower bound on agreement: the threshold is chosen by it, and two make a 95% interval
 
 
 @dataclass(frozen=True)
 class Audit:
-    """How often the answer that bulk speed gives is the full model's, on random rows that played no other part."""
+    """How often bulk speed gives the label of exact speed, on random rows that the student did not learn from."""
 
     rows: int
     agreement: float
     interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, wrong: np.ndarray) -> "Audit":
+        count, mistakes = len(wrong), int(wrong.sum())
+        low, high = _least_agreement(mistakes, count), 1 - _least_agreement(count - mistakes, count)
+        return cls(count, 1 - mistakes / count, (float(low), float(high)))
 
 
 def sample_size(rows: int) -> int:
@@ -45,11 +51,13 @@ def audit_size(rows: int) -> int:
 
 
 class Bulk:
-    def __init__(self, engine: Engine, target: float, journal: Journal, share: bool) -> None:
-        self.engine, self.target, self.journal, self.share = engine, target, journal, share
+    """`engine` reads the sample and the rows handed back, perhaps in int8. `exact` is what the audit compares with."""
+
+    def __init__(self, engine: Engine, exact: Engine, target: float, journal: Journal, share: bool) -> None:
+        self.engine, self.exact, self.target, self.journal, self.share = engine, exact, target, journal, share
         self.notes = self._first(journal.notes())
         self.student: Student | None = None
-        self.threshold = math.inf
+        self.threshold = 0.0
         self.audit: Audit | None = None
 
     def _first(self, value: Any) -> Any:
@@ -57,9 +65,9 @@ class Bulk:
         return from_all_processes(value)[0] if self.share else value
 
     def learn(self, cells: Callable[[], Iterable[Any]], total: int) -> None:
+        """Leaves `audit` as None if the target is out of reach, and then `answer` must not be used."""
         self._learn(cells, total)
-        if self.audit is not None:  # only some rows of each chunk now need the encoder
-            self.engine.chunk_characters *= _CHUNK_FACTOR
+        self.engine.chunk_characters *= _CHUNK_FACTOR  # only some rows of each chunk now need the encoder
 
     def _learn(self, cells: Callable[[], Iterable[Any]], total: int) -> None:
         if "routing" in self.notes:
@@ -72,16 +80,15 @@ class Bulk:
         chosen = {row: cell for row, cell in enumerate(cells()) if row in wanted}
         sample, *audits = ({row: chosen[row] for row in own.tolist()} for own in np.split(drawn, np.cumsum(sizes)[:-1]))
 
-        documents, labels, scores = self._consult(sample, "Reading a sample")
+        documents, labels, scores = self._consult(sample, "Reading a sample", self._lessons)
         if len(documents) < _LEAST_LESSONS:
             return
         self.student, logits, sureness = teach(self.engine.model, documents, scores)
-        self.threshold = choose_threshold(sureness, logits.argmax(dim=1).numpy() != labels, self.target)
         for rows in audits:
-            if self._first(self._passes_audit(self.student, rows)):
+            if self._first(self._passes_audit(self.student, rows, sureness, logits.argmax(dim=1).numpy() != labels)):
                 break
         else:
-            self.threshold, self.audit = math.inf, None
+            self.audit = None
         routing = json.dumps([self.threshold, self.audit and asdict(self.audit)])
         self.journal.note({"student": self.student.to_bytes(), "routing": routing})
 
@@ -97,32 +104,45 @@ class Bulk:
         self.engine.read(reading for row, reading in readings.items() if row not in answers)
         return {row: answers.get(row) or self.engine.prediction(reading) for row, reading in readings.items()}
 
-    def _passes_audit(self, student: Student, rows: dict[int, Any]) -> bool:
-        documents, labels, _ = self._consult(rows, "Auditing the student")
+    def _passes_audit(self, student: Student, rows: dict[int, Any], sureness: np.ndarray, wrong: np.ndarray) -> bool:
+        """Raises the threshold as far as needed. `sureness` and `wrong` are cross-validated on the sample."""
+        documents, exact, quick = self._consult(rows, "Auditing the student", self._labels_at_both_speeds)
         if not documents:
             return False
+        flipped = exact != quick  # int8 changes a few close calls, and they count against the target too
+        target = self.target + flipped.mean()
+        self.threshold = max(self.threshold, choose_threshold(sureness, wrong, target))
         logits, sureness = student.answer(self.engine.model, documents)
-        wrong = logits.argmax(dim=1).numpy() != labels
-        count, mistakes = len(wrong), int((wrong & (sureness >= self.threshold)).sum())
-        interval = (
-            float(_least_agreement(mistakes, count, 0.975)),
-            1 - float(_least_agreement(count - mistakes, count, 0.975)),
-        )
-        self.audit = Audit(count, 1 - mistakes / count, interval)
+        wrong = logits.argmax(dim=1).numpy() != exact
+        self.audit = Audit.of(np.where(sureness >= self.threshold, wrong, flipped))
         if self.audit.agreement >= self.target:
             return True
         logger.info("The audit found %.1f%% agreement, so more rows go to the full model.", 100 * self.audit.agreement)
-        self.threshold = max(self.threshold, choose_threshold(sureness, wrong, self.target))
+        self.threshold = max(self.threshold, choose_threshold(sureness, wrong, target))
         return False
 
-    def _consult(self, cells: dict[int, Any], description: str) -> tuple[list[Any], np.ndarray, list[Any]]:
-        """The segments, and the full model's label and lessons, for each readable cell."""
+    def _lessons(self, readings: list[Reading]) -> list[Any]:
+        self.engine.read(readings)
+        return [own.error or lessons(self.engine.model, own) for own in readings]
+
+    def _labels_at_both_speeds(self, readings: list[Reading]) -> list[Any]:
+        """Gives the quick labels, and leaves the exact logits in the readings."""
+        self.engine.read(readings)
+        quick = [own.error or int(own.logits.argmax()) for own in readings]
+        if self.engine.encode_batch != self.exact.encode_batch:
+            self.exact.read(readings)
+        return quick
+
+    def _consult(
+        self, cells: dict[int, Any], description: str, study: Callable[[list[Reading]], list[Any]]
+    ) -> tuple[list[Any], np.ndarray, list[Any]]:
+        """For each readable cell: its segments, the full model's label, and what `study` found in reading it."""
 
         def read(readings: dict[int, Reading]) -> dict[int, str]:
-            self.engine.read(readings.values())
+            found = study(list(readings.values()))
             return {
-                row: json.dumps([asdict(self.engine.prediction(own)), own.error or lessons(self.engine.model, own)])
-                for row, own in readings.items()
+                row: json.dumps([asdict(self.engine.prediction(reading)), own])
+                for (row, reading), own in zip(readings.items(), found, strict=True)
             }
 
         unread = [(row, cell) for row, cell in cells.items() if f"row {row}" not in self.notes]
@@ -135,17 +155,17 @@ class Bulk:
         known = {row: note for row in cells if (note := json.loads(self.notes[f"row {row}"]))[0]["error"] is None}
         documents = [reading.segments for reading in self.engine.tokenize(cells[row] for row in known)]
         labels = np.array([self.engine.labels.index(prediction["label"]) for prediction, _ in known.values()])
-        return documents, labels, [scores for _, scores in known.values()]
+        return documents, labels, [found for _, found in known.values()]
 
 
 def choose_threshold(sureness: np.ndarray, wrong: np.ndarray, target: float) -> float:
-    """The least sureness at which the student may answer. Rows handed back agree by definition."""
+    """The least sureness at which the student may answer. Rows handed back count as right."""
     order = np.argsort(-sureness)
-    enough = _least_agreement(np.cumsum(wrong[order]), len(wrong), _CONFIDENCE) >= target
+    enough = _least_agreement(np.cumsum(wrong[order]), len(wrong)) >= target
     allowed = sureness[order][enough & (sureness[order] >= 0)]
     return float(allowed[-1]) if len(allowed) else math.inf
 
 
-def _least_agreement(mistakes: Any, count: int, confidence: float) -> np.ndarray:
+def _least_agreement(mistakes: Any, count: int) -> np.ndarray:
     """The Clopper-Pearson lower bound."""
-    return np.nan_to_num(beta.ppf(1 - confidence, count - mistakes, mistakes + 1))
+    return np.nan_to_num(beta.ppf(1 - _CONFIDENCE, count - mistakes, mistakes + 1))

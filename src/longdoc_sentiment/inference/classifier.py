@@ -131,9 +131,10 @@ class Classifier:
         except InputError as reason:
             logger.info("The full model reads its rows in float32. %s", reason)
             encode_batch = self.engine.encode_batch
-        bulk = Bulk(Engine(self.model, encode_batch), self.agreement, journal, share)
+        bulk = Bulk(Engine(self.model, encode_batch), self.engine, self.agreement, journal, share)
         bulk.learn(cells, total)
         self.audit = bulk.audit
         if bulk.audit is None:
             logger.warning("The student could not reach the agreement asked for, so the full model reads every row.")
+            return None
         return bulk
