@@ -27,9 +27,11 @@ def run(
     reading = options.read_options(text_column, encoding, label_column, labels, vector_column=vector_column)
     examples = read_test_examples(data, reading)
 
+    classifier = options.load_classifier(model, speed, device, vectors=bool(vector_column))
+
     from ..evaluation.scoring import evaluate
 
-    evaluation = evaluate(options.load_classifier(model, speed, device, vectors=bool(vector_column)), examples, data)
+    evaluation = evaluate(classifier, examples, data)
     if as_json:
         display.print_json(evaluation.scores)
     else:

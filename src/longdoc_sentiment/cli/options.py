@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -54,9 +55,15 @@ def recipe_settings(pairs: list[str] | None, **named: Any) -> dict[str, Any]:
 def load_classifier(
     model: str | None, speed: str = "exact", device: str | None = None, agreement: float = 0.9, vectors: bool = False
 ) -> Any:
-    from ..inference.classifier import Classifier
+    # Imports and the vocabulary make millions of objects that live to the end. Scanning them is a quarter of start-up.
+    gc.disable()
+    try:
+        from ..inference.classifier import Classifier
 
-    classifier = Classifier.from_pretrained(model, speed, device, agreement)
+        classifier = Classifier.from_pretrained(model, speed, device, agreement)
+    finally:
+        gc.freeze()
+        gc.enable()
     if vectors != (classifier.tokenizer is None):
         needed = "text, so leave out" if vectors else "sentence vectors, so name their column with"
         raise InputError(f"This model reads {needed} --vector-column.")

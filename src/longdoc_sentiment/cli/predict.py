@@ -49,14 +49,16 @@ def run(
     table = open_table(source, reading)
     survey = Survey.of(table, reading.document_columns(table))
 
-    from ..inference.archive import Job
-
     summary = None
     if report is not None:
         from ..explain.archive_report import ArchiveSummary
 
         summary = ArchiveSummary(survey, group_by, date_column)
-    job = Job(options.load_classifier(model, speed, device, agreement, bool(vector_column)), survey, evidence)
+    classifier = options.load_classifier(model, speed, device, agreement, bool(vector_column))
+
+    from ..inference.archive import Job
+
+    job = Job(classifier, survey, evidence)
     if summary:
         job.observe = summary.add
     is_short_and_watched = sys.stdout.isatty() and survey.rows <= _MOST_TABLE_ROWS
