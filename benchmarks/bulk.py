@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score
 
 from longdoc_sentiment import Classifier
 from longdoc_sentiment.inference.bulk import audit_size, choose_threshold, sample_size
+from longdoc_sentiment.inference.journal import Journal
 from longdoc_sentiment.inference.student import lessons, teach
 
 ARCHIVE = 200_000
@@ -59,7 +60,9 @@ row("Documents learned from", "Student alone", "Handed back", "Agreement after t
 unseen = slice(-600, None)
 largest = min(sample_size(ARCHIVE), len(texts) - 600)
 for size in (largest // 8, largest // 3, largest):
-    teaching_seconds, (student, logits, sureness) = timed(teach, model, documents[:size], scores[:size])
+    teaching_seconds, (student, logits, sureness) = timed(
+        teach, model, documents[:size], scores[:size], {}, Journal().note
+    )
     threshold = choose_threshold(sureness, logits.argmax(dim=1).numpy() != teacher[:size], in_bulk.agreement)
     student_seconds, (logits, sureness) = timed(
         lambda student=student: student.answer(model, [own.segments for own in engine.tokenize(texts[unseen])])

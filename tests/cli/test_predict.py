@@ -167,6 +167,31 @@ def test_bulk_resumes_without_learning_again(predict, jsonl, many, tmp_path, mon
     assert_same(tmp_path / "out.csv", tmp_path / "whole.csv")
 
 
+def test_bulk_resumes_in_the_middle_of_teaching(predict, jsonl, many, tmp_path, monkeypatch):
+    from longdoc_sentiment.inference import network
+
+    steps, loss, stop_at = [], network.mse_loss, None
+
+    def counted(*values):
+        if len(steps) == stop_at:
+            sys.exit(9)
+        steps.append(None)
+        return loss(*values)
+
+    monkeypatch.setattr(network, "mse_loss", counted)
+    arguments = (jsonl(many[:1200]), "--speed=bulk", "-o")
+    predict(*arguments, tmp_path / "whole.csv")
+    whole = len(steps)
+    stop_at = whole + whole // 3
+    with monkeypatch.context() as patch:
+        patch.setattr(network, "_SAVE_SECONDS", -1)
+        predict(*arguments, tmp_path / "out.csv", status=9)
+    stop_at = None
+    predict(*arguments, tmp_path / "out.csv")
+    assert len(steps) == 2 * whole
+    assert_same(tmp_path / "out.csv", tmp_path / "whole.csv")
+
+
 def test_a_full_disk_keeps_the_old_output_and_the_work(predict, jsonl, tmp_path, monkeypatch):
     def fail(file, *_):
         file.write(b"half")

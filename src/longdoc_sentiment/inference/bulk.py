@@ -72,7 +72,8 @@ class Bulk:
     def _learn(self, cells: Callable[[], Iterable[Any]], total: int) -> None:
         if "routing" in self.notes:
             self.threshold, audit = json.loads(self.notes["routing"])
-            self.student, self.audit = Student.from_bytes(self.notes["student"]), audit and Audit(**audit)
+            self.student = Student.from_bytes(self.engine.model, self.notes["student"])
+            self.audit = audit and Audit(**audit)
             return
         sizes = [sample_size(total), *[audit_size(total)] * _AUDITS]
         drawn = np.random.default_rng(0).choice(total, min(total, sum(sizes)), replace=False)
@@ -83,7 +84,7 @@ class Bulk:
         documents, labels, scores = self._consult(sample, "Reading a sample", self._lessons)
         if len(documents) < _LEAST_LESSONS:
             return
-        self.student, logits, sureness = teach(self.engine.model, documents, scores)
+        self.student, logits, sureness = teach(self.engine.model, documents, scores, self.notes, self.journal.note)
         for rows in audits:
             if self._first(self._passes_audit(self.student, rows, sureness, logits.argmax(dim=1).numpy() != labels)):
                 break

@@ -67,11 +67,6 @@ def contributions(model: Any, reading: Reading) -> np.ndarray:
     return (added - added.mean(dim=1, keepdim=True)).cpu().numpy()
 
 
-def is_additive(config: Any) -> bool:
-    """Whether a document's logits are the mean of its segments' own."""
-    return config.aggregation == "mean" and not config.classifier_size
-
-
 def _integrated_gradients(model: Any, vectors: torch.Tensor) -> torch.Tensor:
     classifier, aggregation = model.classifier, model.longdoc.aggregation
     chosen = torch.arange(len(vectors), device=vectors.device)
@@ -79,7 +74,8 @@ def _integrated_gradients(model: Any, vectors: torch.Tensor) -> torch.Tensor:
         chosen = vectors.norm(dim=-1).argmax().unsqueeze(0)
     baseline = classifier.center if len(classifier.center) == vectors.shape[1] else torch.zeros_like(vectors[0])
     difference = vectors[chosen] - baseline
-    steps = 1 if is_additive(model.config) else _STEPS
+    is_linear = model.config.aggregation == "mean" and not model.config.classifier_size
+    steps = 1 if is_linear else _STEPS
     added = vectors.new_zeros(len(vectors), model.config.num_labels)
     # cuDNN has no backward pass for an LSTM in evaluation mode.
     with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
