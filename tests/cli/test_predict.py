@@ -157,7 +157,7 @@ def test_bulk_resumes_without_learning_again(predict, jsonl, many, tmp_path, mon
     from longdoc_sentiment.inference import bulk
 
     arguments = (jsonl(many[:2500]), "--speed=bulk", "-o")
-    assert "In an audit of 150 random rows" in predict(*arguments, tmp_path / "whole.csv").err
+    assert "By an audit of 150 random rows" in predict(*arguments, tmp_path / "whole.csv").err
     answer = bulk.Bulk.answer
     monkeypatch.setattr(bulk.Bulk, "answer", lambda self, rows: sys.exit(9) if 2000 in rows else answer(self, rows))
     predict(*arguments, tmp_path / "out.csv", status=9)

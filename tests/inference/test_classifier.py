@@ -125,7 +125,7 @@ def test_bulk_reaches_and_reports_its_agreement(classifier, encoder, archive, ag
     results, exact = in_bulk.predict(archive), Classifier(model).predict(archive)
     assert len({own.label for own in exact}) == 4
     assert agreement(results, exact) >= 0.95
-    assert in_bulk.audit.interval[0] <= agreement(results, exact)
+    assert in_bulk.audit.interval[0] <= agreement(results, exact) <= in_bulk.audit.interval[1]
     assert sum(own.answered_by == "student" for own in results) > 500
     assert [own.answered_by for own in results[-2:]] == ["full", None]
 

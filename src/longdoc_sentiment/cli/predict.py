@@ -101,6 +101,6 @@ def _say_summary(job: Any, output: Path | None) -> None:
     if audit := job.classifier.audit:
         low, high = audit.interval
         display.say(
-            f"The student answered {job.answered_by['student']:,} rows. In an audit of {audit.rows:,} random rows, "
-            f"{audit.agreement:.1%} got the label of --speed exact (95% interval {low:.1%} to {high:.1%})."
+            f"The student answered {job.answered_by['student']:,} rows. By an audit of {audit.rows:,} random rows, "
+            f"{audit.agreement:.1%} of all rows have the label of --speed exact (95% interval {low:.1%} to {high:.1%})."
         )

@@ -24,12 +24,13 @@ LEAST_ROWS = 1000
 _AUDITS = 3
 _LEAST_LESSONS = 50
 _CHUNK_FACTOR = 3
+_CLOSE_CALLS_AT_ONCE, _SAFE_LEAD = 4, 10
 _CONFIDENCE = 0.975  # of a lower bound on agreement: the threshold is chosen by it, and two make a 95% interval
 
 
 @dataclass(frozen=True)
 class Audit:
-    """How often bulk speed gives the label of exact speed, on random rows that the student did not learn from."""
+    """How often bulk speed gives the label of exact speed, judged on random rows that the student never saw."""
 
     rows: int
     agreement: float
@@ -37,7 +38,7 @@ class Audit:
 
     @classmethod
     def of(cls, wrong: np.ndarray) -> "Audit":
-        count, mistakes = len(wrong), int(wrong.sum())
+        count, mistakes = len(wrong), float(wrong.sum())
         low, high = _least_agreement(mistakes, count), 1 - _least_agreement(count - mistakes, count)
         return cls(count, 1 - mistakes / count, (float(low), float(high)))
 
@@ -85,8 +86,10 @@ class Bulk:
         if len(documents) < _LEAST_LESSONS:
             return
         self.student, logits, sureness = teach(self.engine.model, documents, scores, self.notes, self.journal.note)
+        wrong, unread = logits.argmax(dim=1).numpy() != labels, total - len(sample)
         for rows in audits:
-            if self._first(self._passes_audit(self.student, rows, sureness, logits.argmax(dim=1).numpy() != labels)):
+            unread -= len(rows)
+            if self._first(self._passes_audit(self.student, rows, sureness, wrong, unread / total)):
                 break
         else:
             self.audit = None
@@ -105,21 +108,26 @@ class Bulk:
         self.engine.read(reading for row, reading in readings.items() if row not in answers)
         return {row: answers.get(row) or self.engine.prediction(reading) for row, reading in readings.items()}
 
-    def _passes_audit(self, student: Student, rows: dict[int, Any], sureness: np.ndarray, wrong: np.ndarray) -> bool:
-        """Raises the threshold as far as needed. `sureness` and `wrong` are cross-validated on the sample."""
+    def _passes_audit(
+        self, student: Student, rows: dict[int, Any], sureness: np.ndarray, wrong: np.ndarray, unread: float
+    ) -> bool:
+        """Raises the threshold as far as needed. `sureness` and `wrong` are cross-validated on the sample.
+
+        The student's mistakes fall only on the `unread` share of the archive: the full model has answered the rest.
+        """
         documents, exact, quick = self._consult(rows, "Auditing the student", self._labels_at_both_speeds)
         if not documents:
             return False
         flipped = exact != quick  # int8 changes a few close calls, and they count against the target too
         target = self.target + flipped.mean()
-        self.threshold = max(self.threshold, choose_threshold(sureness, wrong, target))
+        self.threshold = max(self.threshold, choose_threshold(sureness, unread * wrong, target))
         logits, sureness = student.answer(self.engine.model, documents)
         wrong = logits.argmax(dim=1).numpy() != exact
-        self.audit = Audit.of(np.where(sureness >= self.threshold, wrong, flipped))
+        self.audit = Audit.of(unread * np.where(sureness >= self.threshold, wrong, flipped) + (1 - unread) * flipped)
         if self.audit.agreement >= self.target:
             return True
         logger.info("The audit found %.1f%% agreement, so more rows go to the full model.", 100 * self.audit.agreement)
-        self.threshold = max(self.threshold, choose_threshold(sureness, wrong, target))
+        self.threshold = max(self.threshold, choose_threshold(sureness, unread * wrong, target))
         return False
 
     def _lessons(self, readings: list[Reading]) -> list[Any]:
@@ -127,11 +135,22 @@ class Bulk:
         return [own.error or lessons(self.engine.model, own) for own in readings]
 
     def _labels_at_both_speeds(self, readings: list[Reading]) -> list[Any]:
-        """Gives the quick labels, and leaves the exact logits in the readings."""
+        """Gives the quick labels, and leaves the exact ones in the readings.
+
+        Rows are read again from the closest call up, until a lead is many times the most that int8 moved a logit.
+        """
         self.engine.read(readings)
         quick = [own.error or int(own.logits.argmax()) for own in readings]
-        if self.engine.encode_batch != self.exact.encode_batch:
-            self.exact.read(readings)
+        if self.engine.encode_batch == self.exact.encode_batch:
+            return quick
+        waiting, drift = sorted((own for own in readings if own.error is None), key=_lead), 0.0
+        while waiting:
+            group, waiting = waiting[:_CLOSE_CALLS_AT_ONCE], waiting[_CLOSE_CALLS_AT_ONCE:]
+            before = [own.logits for own in group]
+            self.exact.read(group)
+            drift = max(drift, *(float((own.logits - old).abs().max()) for own, old in zip(group, before, strict=True)))
+            if waiting and _lead(waiting[0]) > _SAFE_LEAD * drift:
+                break
         return quick
 
     def _consult(
@@ -165,6 +184,11 @@ def choose_threshold(sureness: np.ndarray, wrong: np.ndarray, target: float) -> 
     enough = _least_agreement(np.cumsum(wrong[order]), len(wrong)) >= target
     allowed = sureness[order][enough & (sureness[order] >= 0)]
     return float(allowed[-1]) if len(allowed) else math.inf
+
+
+def _lead(reading: Reading) -> float:
+    first, second = reading.logits.topk(2).values.tolist()
+    return first - second
 
 
 def _least_agreement(mistakes: Any, count: int) -> np.ndarray:
