@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..storage import whole_file
-from .shading import HIGH, label_colour
+from .shading import label_colour
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -90,7 +90,7 @@ def save_scenario_plot(results: dict[str, Any], path: Path) -> None:
             width = 0.8 / len(methods)
             for index, (method, own) in enumerate(zip(methods, summaries, strict=True)):
                 spreads = [*(own["per_class_f1"][name] for name in names), own["macro_f1"]]
-                colour = label_colour("", index) if index else HIGH
+                colour = label_colour("", index)
                 axes.boxplot(
                     [100 * np.array(spread["values"]) for spread in spreads],
                     positions=np.arange(len(spreads)) - 0.4 + width * (index + 0.5),
@@ -98,6 +98,7 @@ def save_scenario_plot(results: dict[str, Any], path: Path) -> None:
                     patch_artist=True,
                     boxprops={"facecolor": colour, "edgecolor": colour},
                     medianprops={"color": "black"},
+                    capprops={"color": colour, "linewidth": 2.5, "zorder": 3},  # all that shows if repeats are equal
                     label=method if scenario == scenarios[0] else "_",
                 )
             axes.set_xticks(range(len(names) + 1), [*map(tick, names), "average"], rotation=20)
