@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from rich.cells import cell_len, set_cell_size
 from typer import Option
 
 from ..errors import InputError, require_extra
@@ -88,7 +89,7 @@ def _print_table(job: Any) -> None:
         text = " ".join(str(own.evidence or cell_of(row, job.survey.text_columns) or "")[:400].split())
         confidence = "" if own.error else f"{own.confidence:.0%}"
         polarity = "" if own.polarity is None else f"{own.polarity:+.2f}"
-        shown = text if job.evidence or len(text) <= 40 else f"{text[:39]}…"
+        shown = text if job.evidence or cell_len(text) <= 40 else f"{set_cell_size(text, 39)}…"
         rows.append([*(row.get(column) for column in name), own.label or f"({own.error})", confidence, polarity, shown])
     display.print_table([*name, "label", "confidence", "polarity", "evidence" if job.evidence else "text"], rows)
 
