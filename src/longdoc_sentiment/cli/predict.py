@@ -2,7 +2,6 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from rich.cells import cell_len, set_cell_size
 from typer import Option
 
 from ..errors import InputError, require_extra
@@ -80,6 +79,8 @@ def run(
 
 
 def _print_table(job: Any) -> None:
+    from rich.cells import cell_len, set_cell_size
+
     from ..data.documents import cell_of
 
     columns = job.survey.table.columns

@@ -5,13 +5,12 @@ a baseline in which every segment is the classifier's centre. The lexicon is lin
 """
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 
-from ..model.segmentation import segment_positions
+from ..model.segmentation import segment_positions, tokens_of
 from .engine import Reading
 from .prediction import Prediction, polarity
 
@@ -94,7 +93,7 @@ def _lexical(lexicon: Any, reading: Reading) -> torch.Tensor:
     rows, values = lexicon.terms(reading.segments)
     added = values.new_zeros(len(reading.segments), lexicon.scores.weight.shape[1])
     if len(rows):
-        tokens = rows.new_tensor(list(chain.from_iterable(reading.segments)))
+        tokens = rows.new_tensor(tokens_of(reading.segments))
         owners = torch.repeat_interleave(rows.new_tensor(list(map(len, reading.segments))))
         known = torch.isin(tokens, lexicon.token_ids[rows])
         terms = torch.searchsorted(lexicon.token_ids[rows], tokens[known])

@@ -15,16 +15,12 @@ import torch
 from torch import nn
 from torch.nn.functional import embedding, gelu, mse_loss, pad
 
-from ..model.segmentation import Segment
+from ..model.segmentation import Segment, tokens_of
 
 _WIDTH, _LAYERS, _HEADS, _EMBEDDING_SCALE = 64, 2, 4, 0.3
 _EPOCHS, _LEARNING_RATE, _WARM_UP = 3, 6e-3, 0.1
 _LEAST_STEPS, _BATCH_RANGE, _READING_BATCH = 100, (8, 48), 128
 _SAVE_SECONDS = 5
-
-
-def tokens_of(segments: Sequence[Segment]) -> np.ndarray:
-    return np.fromiter(chain.from_iterable(segments), dtype=np.int64)
 
 
 def to_bytes(state: dict[str, Any]) -> bytes:

@@ -12,9 +12,9 @@ import torch
 from scipy.optimize import nnls
 
 from .. import progress
-from ..model.segmentation import Segment
+from ..model.segmentation import Segment, tokens_of
 from .engine import Reading
-from .network import Network, from_bytes, to_bytes, tokens_of, trained_network
+from .network import Network, from_bytes, to_bytes, trained_network
 
 Segments = Sequence[Segment]
 
@@ -89,15 +89,15 @@ def teach(
     def trained(without: int) -> Network:
         name, chosen = f"network {without}", np.flatnonzero(folds != without)
         own = [segments[at] for at in chosen]
-        network = trained_network(table, own, targets[chosen], notes.get(name), lambda state: note({name: state}))
-        advance(1)
-        return network
+        return trained_network(table, own, targets[chosen], notes.get(name), lambda state: note({name: state}))
 
     raw = np.empty((len(documents), targets.shape[1]))
     with progress.task("Teaching the student", _FOLDS + 1) as advance:
         for fold in range(_FOLDS):
             raw[fold::_FOLDS] = trained(without=fold).read(documents[fold::_FOLDS])
+            advance(1)
         network = trained(without=_FOLDS)  # there is no such fold, so this one learns from everything
+        advance(1)
 
     wanted = np.array([np.mean(own, axis=0) for own in scores])
     correction = np.linalg.lstsq(_with_ones(raw), wanted, rcond=1e-4)[0]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 import torch
 from torch import nn
 
 from .configuration_longdoc import LongDocConfig
-from .segmentation import Segment
+from .segmentation import Segment, tokens_of
 
 Terms = tuple[torch.Tensor, torch.Tensor]  # a document's rows of the lexicon, and the TF-IDF value of each
 
@@ -18,7 +17,7 @@ _FADE = 4
 
 
 def token_counts(segments: Sequence[Segment]) -> tuple[np.ndarray, np.ndarray]:
-    return np.unique(np.fromiter(chain.from_iterable(segments), dtype=np.int64), return_counts=True)
+    return np.unique(tokens_of(segments), return_counts=True)
 
 
 class TermMatrix:

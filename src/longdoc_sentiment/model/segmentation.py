@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,10 @@ def segment_positions(ids: np.ndarray, config: LongDocConfig) -> list[np.ndarray
 def segment(ids: Any, config: LongDocConfig) -> list[Segment]:
     ids = np.asarray(ids)
     return [tuple(ids[positions].tolist()) for positions in segment_positions(ids, config)]
+
+
+def tokens_of(segments: Sequence[Segment]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(segments), dtype=np.int64)
 
 
 def unpadded_rows(values: Any, attention_mask: Any) -> list[np.ndarray]:
