@@ -10,12 +10,12 @@ import sys
 
 import numpy as np
 from common import belt, distinct_examples, evenly, row, timed
-from sklearn.metrics import f1_score
-
-from longdoc_sentiment import Classifier
 from longdoc_sentiment.inference.bulk import audit_size, choose_threshold, sample_size
 from longdoc_sentiment.inference.journal import Journal
 from longdoc_sentiment.inference.student import lessons, teach
+from sklearn.metrics import f1_score
+
+from longdoc_sentiment import Classifier
 
 ARCHIVE = 200_000
 rows, checked = map(int, sys.argv[1:3])

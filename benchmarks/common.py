@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 import transformers
+from longdoc_sentiment.data.sources import ReadOptions
 
 from longdoc_sentiment.data.examples import read_test_examples
-from longdoc_sentiment.data.sources import ReadOptions
 from longdoc_sentiment.training.recipes import MBERT
 
 transformers.logging.set_verbosity_error()

@@ -9,10 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from longdoc_sentiment.data.sources import ReadOptions
+
 from longdoc_sentiment import new_classifier
 from longdoc_sentiment.data.examples import PARENT_COLUMNS, label_names, read_splits, read_test_examples
 from longdoc_sentiment.data.leaks import without_leaks
-from longdoc_sentiment.data.sources import ReadOptions
 from longdoc_sentiment.training.recipes import get_recipe
 from longdoc_sentiment.training.tuning import enrich
 

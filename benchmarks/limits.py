@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 from common import command, distinct_examples, row, write_jsonl
-
 from longdoc_sentiment.inference.loading import load_model
 
 articles = [example.document for example in distinct_examples(sys.argv[1])]

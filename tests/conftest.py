@@ -25,6 +25,11 @@ from longdoc_sentiment import Classifier, progress, train  # noqa: E402
 from longdoc_sentiment.cli import display  # noqa: E402
 from longdoc_sentiment.cli.main import main  # noqa: E402
 
+
+class Stream(io.TextIOWrapper):
+    """Unlike its parent, it can pose as a terminal."""
+
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -43,7 +48,7 @@ def encoder(encoders):
 def checkpoint(encoder, tmp_path_factory):
     """The default recipe on a tiny encoder."""
     folder = tmp_path_factory.mktemp("trained") / "model"
-    train(tiny.corpus(90), folder, encoder=encoder, epochs=60)
+    train(tiny.corpus(90), folder, encoder=encoder)
     return folder
 
 
@@ -55,6 +60,39 @@ def classifier(checkpoint):
 @pytest.fixture(scope="session")
 def bundled():
     return Classifier.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def small():
+    return Classifier.from_pretrained("small")
+
+
+@pytest.fixture(scope="session")
+def target_checkpoint(encoder, tmp_path_factory):
+    """A tiny model that was trained for targets."""
+    folder = tmp_path_factory.mktemp("targets") / "model"
+    train(tiny.target_corpus(120), folder, encoder=encoder, about_column="target")
+    return folder
+
+
+@pytest.fixture
+def predict(cli, checkpoint):
+    return lambda *arguments, **options: cli("predict", *arguments, "--model", checkpoint, **options)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def many():
+    return tiny.corpus(5000, seed=8, sentences=3)
 
 
 @pytest.fixture
@@ -70,8 +108,9 @@ def jsonl(tmp_path):
 def cli(monkeypatch):
     """Runs the command in this process. An exception that would reach the user as a traceback fails the test."""
 
-    def run(*arguments, stdin=b"", status=0):
-        out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+    def run(*arguments, stdin=b"", status=0, terminal=False):
+        out, err = (Stream(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+        out.isatty = lambda: terminal
         logger = logging.getLogger("longdoc_sentiment")
         with monkeypatch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             patch.setattr(sys, "argv", ["longdoc-sentiment", *map(str, arguments)])

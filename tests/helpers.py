@@ -14,6 +14,27 @@ ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "longdoc_sentiment"]
 
 
+def read(path, **options):
+    from longdoc_sentiment.data.options import ReadOptions
+    from longdoc_sentiment.sources.opening import open_table
+
+    return list(open_table(path, ReadOptions(**options)).rows())
+
+
+def counting(monkeypatch, owner, name, stop_at=None):
+    """The arguments of each call of a method. With `stop_at`, that call is interrupted."""
+    calls, original = [], getattr(owner, name)
+
+    def counted(self, *args, **kwargs):
+        calls.append(args)
+        if len(calls) == stop_at:
+            raise KeyboardInterrupt
+        return original(self, *args, **kwargs)
+
+    monkeypatch.setattr(owner, name, counted)
+    return calls
+
+
 def run(*command, env=None, **options):
     done = subprocess.run(
         list(map(str, command)),
@@ -62,7 +83,7 @@ def serving(respond):
             if self.command != "HEAD":
                 self.wfile.write(content)
 
-        do_GET = do_HEAD = do_POST = do_PUT = answer
+        do_GET = do_HEAD = do_POST = do_PUT = do_CONNECT = answer
 
         def log_message(self, *args):
             pass

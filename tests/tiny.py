@@ -41,6 +41,16 @@ def corpus(size, seed=0, sentences=4):
     ]
 
 
+def target_corpus(size, seed=0):
+    """Each text speaks of two firms in different tones, and comes once for each."""
+    rng, rows = random.Random(seed), []
+    while len(rows) < size:
+        labels = dict(zip(("Acme", "Borex"), rng.sample(list(CUES), 2), strict=True))
+        text = " ".join(f"{name} {article(label, rng, 1).lower()}" for name, label in labels.items())
+        rows += [{"text": text, "target": name, "label": label} for name, label in labels.items()]
+    return rows
+
+
 def save_encoder(folder, family):
     torch.manual_seed(0)
     if family == "bert":

@@ -9,17 +9,20 @@ from typing import Any
 
 from ._registration import register_with_transformers
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
-    "Classifier": "inference.classifier",
+    "Classifier": "classifier",
     "Prediction": "inference.prediction",
     "train": "api",
+    "summarize": "summaries.summary",
+    "SentimentEstimator": "integrations.estimator",
+    "FrameClassifier": "integrations.frames",
     "InputError": "errors",
     "Recipe": "training.recipes",
-    "EnrichmentTrainer": "training.enrichment",
-    "FineTuningTrainer": "training.fine_tuning",
-    "HeadTrainer": "training.head",
+    "EnrichmentTrainer": "training.trainers.enrichment",
+    "FineTuningTrainer": "training.trainers.fine_tuning",
+    "HeadTrainer": "training.trainers.head",
     "new_classifier": "training.building",
     "new_enrichment_model": "training.building",
     "copy_encoder": "training.building",

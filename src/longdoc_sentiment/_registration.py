@@ -4,7 +4,6 @@ import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
-from typing import Any
 
 MODELS = "longdoc_sentiment.model"
 
@@ -12,12 +11,13 @@ MODELS = "longdoc_sentiment.model"
 class _RegisteringLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not _TransformersFinder]
         import_module(MODELS)
 
 
 class _TransformersFinder:
     @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name) if name == "transformers" else None
         if spec is None or spec.origin is None:
             return None

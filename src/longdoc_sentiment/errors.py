@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, option, model name or installation is wrong. The command exits with status 2."""
 
 
+class MissingExtra(InputError):
+    """An optional library is not installed. That is no fault of one file, so it is never an error on a row."""
+
+
 class TransferError(RuntimeError):
     """A download or an upload failed through no fault of the input. The command exits with status 1."""
 
@@ -15,9 +19,9 @@ class TransferError(RuntimeError):
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(
+            raise MissingExtra(
                 f"This needs {module}, from the '{extra}' extra. In a clone of longdoc-sentiment run: "
-                f'pip install ".[{extra}]" (or, anywhere: pip install {" ".join(modules)})'
+                f'pip install ".[{extra}]"'
             )
 
 
@@ -25,6 +29,10 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     """Quoted values for a message, cut to a readable number and length."""
     names = [repr(str(value)[:40]) for value in values]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def first_line(error: BaseException) -> str:

@@ -1,7 +1,7 @@
 """The cards in `hub_cards/`, which a wheel carries inside the package."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -11,8 +11,15 @@ HUB_CARDS = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "
 
 def card_body(name: str) -> str:
     """A dataset card without its front matter."""
-    return (HUB_CARDS / name / "README.md").read_text(encoding="utf-8").split("---\n", 2)[2].lstrip()
+    return split_front_matter((HUB_CARDS / name / "README.md").read_text(encoding="utf-8"))[1]
 
 
-def with_front_matter(metadata: dict[str, Any], body: str) -> str:
-    return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n{body}"
+def split_front_matter(card: str) -> tuple[dict[str, object], str]:
+    if not card.startswith("---\n") or "\n---\n" not in card:
+        return {}, card
+    front, body = card[3:].split("\n---\n", 1)
+    return yaml.safe_load(front) or {}, body.lstrip()
+
+
+def with_front_matter(metadata: Mapping[str, object], body: str) -> str:
+    return f"---\n{yaml.safe_dump(dict(metadata), sort_keys=False, allow_unicode=True)}---\n\n{body}"

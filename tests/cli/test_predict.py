@@ -1,24 +1,25 @@
 import csv
+import datetime
 import io
 import json
-import sqlite3
+import shutil
 import subprocess
 import sys
-import time
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import tiny
 from datasets import ClassLabel, Dataset
-from helpers import COMMAND, in_two_processes, run
+from helpers import COMMAND, read, run, serving
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from longdoc_sentiment.data.sources import ReadOptions, open_table
-from longdoc_sentiment.inference import archive
-from longdoc_sentiment.inference.engine import Engine
-from longdoc_sentiment.storage import exclusive
+from longdoc_sentiment import __version__
+from longdoc_sentiment.checkpoints.identity import weights_digest
+from longdoc_sentiment.formats.formulas import guarded, unguarded
+from longdoc_sentiment.formats.provenance import read_provenance
 
 ROWS = [
     {"id": "007", "Body": '=Profit, "award"\r\ngrowth\x07 _x0041_.', "confidence": "high"},
@@ -28,17 +29,8 @@ ROWS = [
 ADDED = ["predicted_label", "confidence_2", "p_negative", "p_neutral", "p_positive", "polarity", "error"]
 
 
-@pytest.fixture
-def predict(cli, checkpoint):
-    return lambda *arguments, **options: cli("predict", *arguments, "--model", checkpoint, **options)
-
-
-def read(path):
-    return list(open_table(path, ReadOptions()).rows())
-
-
 @pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"])
-def test_rows_and_columns_come_back_unchanged(predict, jsonl, tmp_path, kind):
+def test_rows_and_columns_come_back_unchanged(predict, classifier, jsonl, tmp_path, kind):
     predict(jsonl(ROWS), "-o", output := tmp_path / f"out.{kind}")
     rows = read(output)
     assert [{name: row[name] for name in ROWS[0]} for row in rows] == ROWS
@@ -51,7 +43,11 @@ def test_rows_and_columns_come_back_unchanged(predict, jsonl, tmp_path, kind):
     assert float(rows[0]["polarity"]) == pytest.approx(
         float(rows[0]["p_positive"]) - float(rows[0]["p_negative"]), abs=2e-6
     )
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.jsonl", output.name]
+    record = [] if kind in ("parquet", "xlsx") else [f"{output.name}.run.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.jsonl", output.name, *record]
+    made = read_provenance(output)
+    assert (made.model, made.version, made.options["text_columns"]) == ("model", __version__, ["Body"])
+    assert made.model_digest == weights_digest(classifier.model)
     if kind == "xlsx":
         assert load_workbook(output).active["B2"].data_type == "s"
 
@@ -97,8 +93,10 @@ def test_mistakes_get_one_clear_message(cli, predict, jsonl, tmp_path, encoder):
         (predict(path, "-o", tmp_path / "link.jsonl", status=2), "is also an input"),
         (predict(path, "-o", tmp_path / "out.pdf", status=2), "Cannot tell the format"),
         (predict(long, "-o", tmp_path / "out.xlsx", status=2), "an Excel cell holds 32,767"),
+        (predict(path, "-o", long, status=2), "Add --overwrite"),
+        (predict(path, "--about=Acme", status=2), "model was not trained for targets"),
         (cli("predict", path, "--model", tmp_path, status=2), "not a whole checkpoint"),
-        (cli("predict", path, "--model", encoder, status=2), "not a longdoc-sentiment classifier"),
+        (cli("predict", path, "--model", encoder, status=2), "not a sequence classifier"),
     ]:
         assert message in result.err and result.err.count("\n") == 1
     assert read(path) == ROWS
@@ -122,115 +120,57 @@ def test_help_imports_nothing_heavy():
     assert "typer" in imports and not any(f" {name}\n" in imports for name in ("torch", "numpy", "transformers"))
 
 
-@pytest.fixture(scope="module")
-def many():
-    return tiny.corpus(5000, seed=8, sentences=3)
+def test_missing_values_get_an_error_and_stay_as_they_were(predict, saved):
+    rows = list(csv.DictReader(io.StringIO(predict(saved("id,text\n1,NA\n2,#n/a\n3,Null\n4,Loss debt.\n")).out)))
+    assert [(row["text"], row["error"]) for row in rows[:3]] == [
+        (text, "empty text") for text in ("NA", "#n/a", "Null")
+    ]
+    assert rows[3]["predicted_label"] == "negative"
 
 
-def assert_same(path, other):
-    pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(other), atol=1e-5)
+def test_formulas_are_disarmed_in_csv_and_evidence_keeps_its_minus(predict, jsonl, tmp_path):
+    texts = ["-40% loss debt.", "@name said loss", "=SUM(A1) loss", "+cmd|' /c'!A1 loss", "@SUM(1) loss", "'=loss"]
+    said = predict(jsonl([{"text": text} for text in texts]), "--evidence", "-o", output := tmp_path / "out.csv").err
+    written = [row["text"] for row in csv.DictReader(io.StringIO(output.read_text()))]
+    assert written == [*texts[:2], *(f"'{text}" for text in texts[2:])] and "apostrophe before 8 cells" in said
+    assert [(row["text"], row["evidence"]) for row in read(output)] == [(text, text) for text in texts]
 
 
-def test_a_killed_run_carries_on_but_never_mixes(predict, checkpoint, jsonl, many, tmp_path):
-    source, output = jsonl(many), tmp_path / "out.csv"
-    process = subprocess.Popen([*COMMAND, "predict", source, "-o", output, "--model", checkpoint, "--evidence"])
-    done = 0
-    while not done and process.poll() is None:
-        time.sleep(0.02)
-        try:
-            journal = sqlite3.connect(f"file:{output}.partial/journal.sqlite?mode=ro", uri=True)
-            (done,) = journal.execute("SELECT count(*) FROM predictions").fetchone()
-        except sqlite3.Error:
-            continue
-    process.kill()
-    process.wait()
-    assert 0 < done < len(many) and not output.exists()
-    assert "the options changed" in predict(source, "-o", output, status=2).err
-    assert "the input changed" in predict(jsonl(many[::-1], "b.jsonl"), "-o", output, "--evidence", status=2).err
-    assert "Resuming after" in predict(source, "-o", output, "--evidence").err
-    predict(source, "-o", tmp_path / "whole.csv")
-    found = pd.read_csv(output).drop(columns="evidence")
-    pd.testing.assert_frame_equal(found, pd.read_csv(tmp_path / "whole.csv"), atol=1e-5)
+@given(st.text(alphabet="'=+-@(a |!\t", max_size=8))
+def test_the_apostrophe_can_always_be_undone(text):
+    assert unguarded(guarded(text)) == text
 
 
-def test_bulk_resumes_without_learning_again(predict, jsonl, many, tmp_path, monkeypatch):
-    from longdoc_sentiment.inference import bulk
-
-    arguments = (jsonl(many[:2500]), "--speed=bulk", "-o")
-    assert "By an audit of 150 random rows" in predict(*arguments, tmp_path / "whole.csv").err
-    answer = bulk.Bulk.answer
-    monkeypatch.setattr(bulk.Bulk, "answer", lambda self, rows: sys.exit(9) if 2000 in rows else answer(self, rows))
-    predict(*arguments, tmp_path / "out.csv", status=9)
-    monkeypatch.undo()
-    monkeypatch.setattr(bulk, "teach", None)
-    predict(*arguments, tmp_path / "out.csv")
-    assert_same(tmp_path / "out.csv", tmp_path / "whole.csv")
+@pytest.mark.parametrize(("rows", "options"), [(3, []), (300, []), (3, ["--format=jsonl"])])
+def test_control_codes_never_reach_a_terminal(predict, saved, rows, options):
+    source = saved("id,text\n" + "\x1b[2J,Loss \x1b]0;x\x07 \x9b debt.\n" * rows)
+    out = predict(source, *options, terminal=True).out
+    assert "negative" in out and not any(code in out for code in ("\x1b[2J", "\x1b]", "\x07", "\x9b"))
+    assert "\x9b" in predict(source, *options).out
 
 
-def test_bulk_resumes_in_the_middle_of_teaching(predict, jsonl, many, tmp_path, monkeypatch):
-    from longdoc_sentiment.inference import network
-
-    steps, loss, stop_at = [], network.mse_loss, None
-
-    def counted(*values):
-        if len(steps) == stop_at:
-            sys.exit(9)
-        steps.append(None)
-        return loss(*values)
-
-    monkeypatch.setattr(network, "mse_loss", counted)
-    arguments = (jsonl(many[:1200]), "--speed=bulk", "-o")
-    predict(*arguments, tmp_path / "whole.csv")
-    whole = len(steps)
-    stop_at = whole + whole // 3
-    with monkeypatch.context() as patch:
-        patch.setattr(network, "_SAVE_SECONDS", -1)
-        predict(*arguments, tmp_path / "out.csv", status=9)
-    stop_at = None
-    predict(*arguments, tmp_path / "out.csv")
-    assert len(steps) == 2 * whole
-    assert_same(tmp_path / "out.csv", tmp_path / "whole.csv")
+def test_old_dates_nested_nan_and_tensors_are_written_rightly(predict, tmp_path):
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(4.0).reshape(1, 2, 2))
+    table = pa.table({"text": ["Loss."], "day": [datetime.date(1850, 3, 1)], "deep": [[np.nan]], "tensor": tensors})
+    pq.write_table(table, source := tmp_path / "in.parquet")
+    for kind in ("xlsx", "jsonl", "parquet"):
+        predict(source, "-o", tmp_path / f"out.{kind}")
+    assert read(tmp_path / "out.xlsx")[0]["day"] == "1850-03-01"
+    assert '"deep": [null]' in (tmp_path / "out.jsonl").read_text()
+    assert pq.read_table(tmp_path / "out.parquet")["tensor"].equals(table["tensor"])
 
 
-def test_a_full_disk_keeps_the_old_output_and_the_work(predict, jsonl, tmp_path, monkeypatch):
-    def fail(file, *_):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
-
-    (output := tmp_path / "out.csv").write_text("old")
-    with monkeypatch.context() as patch:
-        patch.setattr(archive, "write_rows", fail)
-        assert "No space left" in predict(jsonl(ROWS), "-o", output, status=1).err
-    assert output.read_text() == "old"
-    monkeypatch.setattr(Engine, "read", None)
-    predict(jsonl(ROWS), "-o", output)
-    assert len(read(output)) == 3
+@pytest.mark.parametrize("lost", ["model.safetensors", "tokenizer.json", "tokenizer_config.json", "config.json"])
+def test_a_checkpoint_with_a_file_missing_is_one_message(cli, checkpoint, jsonl, tmp_path, lost):
+    (shutil.copytree(checkpoint, tmp_path / "model") / lost).unlink()
+    assert "not a whole checkpoint" in cli("predict", jsonl(ROWS), "--model", tmp_path / "model", status=2).err
 
 
-def test_two_runs_cannot_write_one_output(predict, jsonl, tmp_path):
-    with exclusive(tmp_path / "out.csv.partial", "it"):
-        assert "Another run" in predict(jsonl(ROWS), "-o", tmp_path / "out.csv", status=2).err
-
-
-def test_a_long_exact_run_mentions_faster_modes(predict, jsonl, many, monkeypatch):
-    assert "--speed fast" not in predict(jsonl(many[:1100])).err
-    monkeypatch.setattr(archive, "_ADVISE_AFTER_SECONDS", 0)
-    monkeypatch.setattr(archive, "_LONG_RUN_HOURS", 0)
-    assert "--speed fast" in predict(jsonl(many[:1100])).err
-
-
-def test_a_closed_pipe_is_quiet(checkpoint, jsonl, many):
-    command = [*COMMAND, "predict", jsonl(many), "--model", checkpoint]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert b"predicted_label" in process.stdout.readline()
-        process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 1
-
-
-@pytest.mark.parametrize("speed", ["exact", "bulk"])
-def test_two_processes_give_the_same_file(predict, checkpoint, jsonl, many, tmp_path, speed):
-    source = jsonl(many[:2500])
-    predict(source, "-o", tmp_path / "one.csv", "--speed", speed)
-    in_two_processes("predict", source, "-o", tmp_path / "two.csv", "--speed", speed, "--model", checkpoint)
-    assert_same(tmp_path / "one.csv", tmp_path / "two.csv")
+def test_a_proxy_that_wants_a_password_is_one_message(jsonl, tmp_path, monkeypatch):
+    with serving(lambda *_: (407, b"")) as proxy:
+        settings = {"HF_HUB_CACHE": tmp_path / "empty", "HF_ENDPOINT": proxy.replace("http:", "https:")}
+        settings |= {"HF_HUB_OFFLINE": 0, "HTTPS_PROXY": proxy, "https_proxy": proxy, "NO_PROXY": "", "no_proxy": ""}
+        for name, value in settings.items():
+            monkeypatch.setenv(name, str(value))
+        done = subprocess.run([*COMMAND, "predict", jsonl(ROWS)], capture_output=True, text=True)
+    assert done.returncode == 2 and "HTTPS_PROXY" in done.stderr and "Traceback" not in done.stderr

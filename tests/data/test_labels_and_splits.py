@@ -18,6 +18,7 @@ from longdoc_sentiment.data.splits import contiguous_folds, given_folds, stratif
         ([[1], [3], [5]], "scores", ["negative", "neutral", "positive"]),
         ([[1], [5]], "classes", ["1", "5"]),
         ([[2, 3, 2, 3, 2], [4, "", 3, None, 4], ["", "", "", "", ""]], None, ["negative", "positive", None]),
+        ([["na"], ["N/A"], [" #n/a"], ["Null"], ["nah"]], None, [None, None, None, None, "nah"]),
         ([["0.0"], [1]], "0=Negative, 1=positive", ["negative", "positive"]),
     ],
 )
@@ -58,4 +59,16 @@ def test_leaks_are_found_by_id_and_by_containment():
     ]
     leaking = [Example(text, "a") for text in ("pokój był CZYSTY , ale głośny .", "Śniadanie", "下雨了")]
     clean = [Example(text, "a", "8") for text in ("Pokój był brudny", "niadanie dobre", "走 inny hotel")]
-    assert without_leaks([*leaking, Example("Anything else", "a", "7"), *clean], held_out) == clean
+    assert without_leaks([*leaking, Example("Anything else", "a", "7"), *clean], held_out, held_out) == clean
+
+
+def test_another_corpus_with_the_same_ids_is_no_leak():
+    paragraph = Example("Anything else", "a", "7")
+    assert without_leaks([paragraph], [Example("Inny hotel", "a", "7")]) == [paragraph]
+
+
+@given(*[st.lists(st.lists(st.sampled_from(["a", "ab", "b" * 20]), min_size=1, max_size=6).map(" ".join))] * 2)
+def test_the_leak_filter_is_a_plain_search(paragraphs, documents):
+    kept = without_leaks([Example(text, "a") for text in paragraphs], [Example(text, "a") for text in documents])
+    expected = [text for text in paragraphs if not any(f" {text} " in f" {whole} " for whole in documents)]
+    assert [example.document for example in kept] == expected

@@ -1,9 +1,11 @@
 import json
+import tracemalloc
 
 import evaluate
 import numpy as np
 import pytest
 import tiny
+from helpers import counting
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -11,8 +13,8 @@ from sklearn.metrics import f1_score
 
 from longdoc_sentiment import DocumentSentiment, FineTuningTrainer
 from longdoc_sentiment.evaluation import metric_module
-from longdoc_sentiment.evaluation.agreement import agreement
-from longdoc_sentiment.evaluation.metrics import paired_test, probability_scores, scores
+from longdoc_sentiment.evaluation.agreement import agreement, positive_specific_agreement
+from longdoc_sentiment.evaluation.metrics import gain, paired_test, probability_scores, scores
 from longdoc_sentiment.training.fitting import Fitter
 from longdoc_sentiment.training.vectors import VectorCache
 
@@ -93,19 +95,6 @@ def test_evaluate_names_unknown_labels(cli, jsonl, checkpoint):
     assert result["n"] == 30 and result["macro_f1"] > 0.9
 
 
-def counting(monkeypatch, owner, name, stop_at=None):
-    calls, original = [], getattr(owner, name)
-
-    def counted(self, *args, **kwargs):
-        calls.append(args)
-        if len(calls) == stop_at:
-            raise KeyboardInterrupt
-        return original(self, *args, **kwargs)
-
-    monkeypatch.setattr(owner, name, counted)
-    return calls
-
-
 def test_crossval_encodes_once_and_resumes_by_fold(cli, jsonl, encoder, monkeypatch):
     encoded, fits = counting(monkeypatch, VectorCache, "_compute"), counting(monkeypatch, Fitter, "fit", stop_at=3)
     command = ["crossval", jsonl(tiny.corpus(60, 71)), "--test", jsonl(tiny.corpus(15, 72), "other.jsonl"), "--folds=3"]
@@ -143,6 +132,7 @@ def test_scenarios_give_the_matrix_and_the_plot(cli, jsonl, tmp_path):
         "--language=aa",
         "--language=bb",
         "--recipe=tfidf-svm",
+        "--recipe=majority",
         "--repeats=2",
         "--json",
         "--plot",
@@ -152,4 +142,45 @@ def test_scenarios_give_the_matrix_and_the_plot(cli, jsonl, tmp_path):
     found = {name: own["macro_f1"]["mean"] for name, own in results["scenarios"]["tfidf-svm"].items()}
     assert found == pytest.approx({"same language": 1, "aa to others": 1 / 6, "others to aa": 1 / 6})
     assert results["matrix"]["tfidf-svm"]["bb"]["bb"]["macro_f1"]["values"] == [1, 1]
+    by_class = [test for test in results["class_comparisons"] if test["set"] == "same language"]
+    assert {test["label"]: test["difference"] for test in by_class} == {"negative": 0.5, "neutral": 1, "positive": 1}
     assert (tmp_path / "f1.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_positive_specific_agreement_by_hand():
+    # Two annotators: 2a / (2a + b + c), with two items agreed as "a" and one disputed.
+    assert positive_specific_agreement(["aa", "aa", "ab", "bb", "c"]) == pytest.approx({"a": 4 / 5, "b": 2 / 3})
+
+
+def test_the_bootstrap_stays_small_with_a_thousand_classes():
+    tracemalloc.start()
+    found = scores(range(1000), [label if label % 2 else 0 for label in range(1000)])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6 and found["macro_f1"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_gain_is_judged_on_paired_draws():
+    truth = list("ab" * 100)
+    before = [label if at % 4 else "ba"[label == "b"] for at, label in enumerate(truth)]
+    assert gain(truth, before, before)["interval"] == [0, 0]
+    assert 0.15 < gain(truth, before, truth)["interval"][0] < 0.25
+
+
+def test_evaluate_prefers_a_split_named_valid_to_train(cli, checkpoint, tmp_path):
+    from datasets import Dataset, DatasetDict
+
+    splits = {"train": tiny.corpus(30), "valid": tiny.corpus(9, 1)}
+    DatasetDict({name: Dataset.from_list(rows) for name, rows in splits.items()}).save_to_disk(tmp_path / "data")
+    assert json.loads(cli("evaluate", tmp_path / "data", "--model", checkpoint, "--json").out)["n"] == 9
+
+
+def test_a_fixed_model_joins_the_table_and_a_work_folder_keeps_its_folds(cli, jsonl, checkpoint, tmp_path, monkeypatch):
+    data, fits = jsonl(tiny.corpus(30, 4)), counting(monkeypatch, Fitter, "fit")
+    command = ["crossval", data, "--folds=3", "--model", checkpoint, "--work-dir", tmp_path / "work", "--json"]
+    first = json.loads(cli(*command).out)["recipes"]
+    next((tmp_path / "work").glob("*.json")).write_text("{damaged")
+    second = json.loads(cli(*command, "--recipe=default", "--recipe", checkpoint).out)["recipes"]
+    assert len(fits) == 4 and second["default"] == first["default"]
+    alone = json.loads(cli("evaluate", data, "--model", checkpoint, "--json").out)
+    assert second[str(checkpoint)]["sets"]["cross-validation"]["pooled"]["macro_f1"] == alone["macro_f1"]

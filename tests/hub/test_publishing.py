@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -8,8 +9,10 @@ import tiny
 from helpers import COMMAND, run, serving, without_package
 from huggingface_hub import ModelCard
 from stand_in_hub import TOKEN, StandInHub
+from transformers import Trainer, TrainingArguments
 
 from longdoc_sentiment import Classifier
+from longdoc_sentiment.checkpoints.cards import current_card, model_card
 
 TEXT = "The factory reopened on Monday. All four hundred workers have their jobs back."
 
@@ -49,15 +52,17 @@ def test_push_to_hub_sends_the_tokenizer_and_card_too(hub, checkpoint):
 import longdoc_sentiment, transformers
 model = transformers.AutoModelForSequenceClassification.from_pretrained({str(checkpoint)!r})
 model.push_to_hub("user/closed")
-model.push_to_hub("user/open", private=False)
+model.push_to_hub("user/open", private=False, tags=["news"], max_shard_size="100KB")
 print(longdoc_sentiment.Classifier.from_pretrained("user/open").predict("Profit award.").label)
 """
     assert run(sys.executable, "-c", code, env=hub.env).stdout.strip() == "positive"
     assert hub.private == {"user/closed": True, "user/open": False}
+    assert "news" in ModelCard(hub.files["user/open"]["README.md"].decode()).data.tags
+    assert "model.safetensors.index.json" in hub.files["user/open"]
     assert b'model="user/closed"' in hub.files["user/closed"]["README.md"]
 
 
-@pytest.mark.parametrize(("token", "message"), [("", "hf auth login"), ("hf_read_only", "refused to write")])
+@pytest.mark.parametrize(("token", "message"), [("", "hf auth login"), ("hf_read_only", "no write access")])
 def test_a_missing_or_refused_token(hub, checkpoint, monkeypatch, token, message):
     before = {path.name: path.read_bytes() for path in checkpoint.iterdir()}
     for name, value in (hub.env | {"HF_TOKEN": token}).items():
@@ -78,3 +83,22 @@ def test_a_dataset_round_trip(hub, checkpoint, tmp_path):
     command = offline_viewer + "from longdoc_sentiment.cli.main import main; main()"
     done = run(sys.executable, "-c", command, "evaluate", "user/data", "--model", checkpoint, "--json", env=hub.env)
     assert json.loads(done.stdout)["accuracy"] == 1
+
+
+def test_push_publishes_the_users_edits_and_sets_licence_and_language(hub, checkpoint, tmp_path):
+    card = shutil.copytree(checkpoint, tmp_path / "model") / "README.md"
+    card.write_text(card.read_text(encoding="utf-8") + "\nOnly for Mondays.\n", encoding="utf-8")
+    run(*COMMAND, "push", card.parent, "user/name", "--licence=MIT", "--language=sl", env=hub.env)
+    published = ModelCard(hub.files["user/name"]["README.md"].decode())
+    assert (published.data.license, published.data.language) == ("mit", ["sl"])
+    assert all(text in published.text for text in ("Only for Mondays.", 'model="user/name"', "| Licence | mit |"))
+    assert published.data.eval_results[0].dataset_type == "the-given-data"
+
+
+def test_a_model_that_is_tuned_further_loses_its_old_scores(classifier, checkpoint, tmp_path):
+    model, rows = classifier.model, [classifier.tokenizer("Loss debt.") | {"labels": 2}]
+    assert "Macro-F1" in model_card(model.config, "name")
+    Trainer(model, TrainingArguments(tmp_path, max_steps=1, use_cpu=True), train_dataset=rows).train()
+    model.save_pretrained(tmp_path / "tuned")
+    assert json.loads((tmp_path / "tuned/config.json").read_text())["training_run"]["scores"] == []
+    assert "Macro-F1" not in current_card(model.config, str(checkpoint), "name")

@@ -10,6 +10,7 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 
 from longdoc_sentiment import Classifier, InputError, LongDocConfig, LongDocForSequenceClassification, new_classifier
 from longdoc_sentiment.model.aggregation import AGGREGATIONS
+from longdoc_sentiment.model.batching import batches
 
 LABELS = list(tiny.CUES)
 TEXTS = [tiny.article("positive", random.Random(count), count) for count in (1, 30, 7)] + [""]
@@ -64,6 +65,24 @@ def test_vectors_are_the_stock_encoders(encoders, family, pooling):
         expected.append({"cls": states[0], "mean": states.mean(dim=0), "pooler": output.pooler_output[0]}[pooling])
     found = model.longdoc(**model.tokenizer(TEXTS[1], return_tensors="pt")).pooler_output[0]
     torch.testing.assert_close(found, torch.stack(expected).mean(dim=0), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("family", ["bert", "xlmr"])
+@pytest.mark.parametrize("device", ["cpu", "mps"])
+@torch.no_grad()
+def test_packed_sentences_are_each_the_stock_encoders(encoders, family, device):
+    model = build(encoders[family], "sentences", "mean", "mean", segment_length=200)
+    stock, config, rng = AutoModel.from_pretrained(encoders[family]), model.config, random.Random(0)
+    segments = [
+        tuple(rng.choices(range(5, 60), k=length)) for length in [150, 126, 0, *rng.choices(range(1, 40), k=70)]
+    ]
+    planned = list(batches(segments, config, torch.device(device)))
+    assert sum(len(batch.ids) for batch in planned) < 22
+    assert device == "cpu" or all(len(batch.ids).bit_count() == 1 and batch.ids.shape[1] % 16 == 0 for batch in planned)
+    for batch in planned:
+        for index, vector in zip(batch.indices, model.longdoc.encode_batch(batch), strict=True):
+            alone = stock(torch.tensor([[config.cls_token_id, *segments[index], config.sep_token_id]]))
+            torch.testing.assert_close(vector, alone.last_hidden_state[0].mean(dim=0), atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("segmentation", ["windows", "sentences"])
@@ -151,6 +170,6 @@ def test_importing_the_package_in_either_order_makes_remote_code_unneeded(checkp
 
 def test_a_newer_format_is_refused_with_the_upgrade_step(checkpoint, tmp_path):
     config = json.loads((checkpoint / "config.json").read_text())
-    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
-    with pytest.raises(InputError, match="format version 2.*pip install --upgrade"):
+    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 3}))
+    with pytest.raises(InputError, match="format version 3.*pip install --upgrade"):
         Classifier.from_pretrained(tmp_path)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longdoc_sentiment import LongDocConfig
-from longdoc_sentiment.model.batching import plan_batches
+from longdoc_sentiment.model.batching import ROW_LENGTH, ROW_SLOTS, group_by_length, pack
 from longdoc_sentiment.model.segmentation import segment
 
 CLS, SEP = 1, 2
@@ -57,6 +57,16 @@ def test_head_and_tail_skip_sentence_marks():
 
 @given(st.lists(st.integers(2, 512), max_size=100), st.integers(64, 2048))
 def test_batches_hold_each_segment_once_within_the_budget(lengths, budget):
-    batches = plan_batches(lengths, budget)
+    batches = group_by_length(dict(enumerate(lengths)), budget)
     assert sorted(sum(batches, [])) == list(range(len(lengths)))
     assert all(len(own) == 1 or len(own) * max(lengths[at] for at in own) <= budget for own in batches)
+
+
+@given(st.lists(st.integers(2, ROW_LENGTH), max_size=200))
+def test_packed_rows_hold_each_segment_once_and_leave_no_usable_room(lengths):
+    rows = pack(dict(enumerate(lengths)))
+    assert sorted(sum(rows, [])) == list(range(len(lengths)))
+    for number, row in enumerate(rows):
+        room = ROW_LENGTH - sum(lengths[at] for at in row)
+        assert room >= 0 and len(row) <= ROW_SLOTS
+        assert len(row) == ROW_SLOTS or all(lengths[at] > room for later in rows[number + 1 :] for at in later)

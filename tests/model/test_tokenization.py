@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longdoc_sentiment import LongDocTokenizer
+from longdoc_sentiment.model.plain_text import PlainText
 from longdoc_sentiment.model.sentences import sentence_spans
 
 
@@ -22,6 +23,20 @@ from longdoc_sentiment.model.sentences import sentence_spans
         ["هل جاء؟", "نعم جاء."],
         ["the plot is thin .", "the cast is good ."],
         ["A headline\n", "The body is wrapped\nin two lines."],
+        ["Lind et al. [2009] met Capt. Ode on Mt. Elgon.", "It cost approx. USD 4 million."],
+        ["Sie kam am 9. Mai inkl. Kind.", "Es fehlen 3 Mrd. Euro."],
+        ["قال د. خالد إن الجسر مفتوح.", "La Dra. Vega llegó."],
+        ["the soup was cold.", "we left.", "never again."],
+        ["The toll rose to 14.", "Divers are searching.", "eBay sales fell."],
+        ["<p>The bridge is shut.</p>", "<p>Buses run.</p>"],
+        ["Ձյուն է գալիս:", "Դպրոցները փակ են:"],
+        ["Πότε φεύγει το πλοίο;", "Την Τρίτη."],
+        ["ថ្ងៃនេះក្តៅ។", "សាលាបិទ។"],
+        ["ዛሬ ሞቃት ነው፡፡", "ሱቁ ተዘግቷል፡፡"],
+        ["วันนี้อากาศร้อนมาก", "โรงเรียนปิดทั้งหมด"],
+        ["The plan was not\nBerlin's idea."],
+        ["Die Firma machte keinen\nVerlust im Jahr."],
+        ["政府决定开放\n这座新桥。"],
     ],
 )
 def test_sentence_ends(sentences):
@@ -29,7 +44,29 @@ def test_sentence_ends(sentences):
     assert [text[start:end].strip() for start, end in sentence_spans(text)] == [own.strip() for own in sentences]
 
 
-@given(st.text(alphabet='aB1.!?。" \n\r', max_size=60))
+def test_sentences_with_no_space_between_them():
+    text = "The bridge is shut.Buses run, see example.com/Info today."
+    assert [text[start:end] for start, end in sentence_spans(text)] == [text[:19], text[19:]]
+
+
+PIECES = st.lists(st.sampled_from([*'aB1.!?。" \n\r-<', "<p>", "</p>", "<b>", "&amp;", "<br>"]), max_size=40).map(
+    "".join
+)
+
+
+@given(PIECES)
+def test_plain_text_knows_where_each_letter_came_from(text):
+    plain = PlainText.of(text)
+    for position, letter in enumerate(plain.text):
+        assert letter not in "aB1" or text[slice(*plain.source_span(position, position + 1))] == letter
+
+
+def test_only_markup_is_removed():
+    text = "<style>p {}</style>If x < y &amp;&amp; <unknown> <A HREF='x'>wins</A>, AT&T &#8364;5<!-- note -->"
+    assert PlainText.of(text).text == "If x < y && <unknown> wins, AT&T €5"
+
+
+@given(PIECES)
 def test_spans_cover_the_text(text):
     assert "".join(text[start:end] for start, end in sentence_spans(text)) == text
 

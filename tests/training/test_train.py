@@ -6,13 +6,16 @@ import pytest
 import tiny
 import torch
 from datasets import Dataset
-from helpers import in_two_processes
+from helpers import ROOT, counting, in_two_processes
 from safetensors.torch import load_file, save_file
 
 from longdoc_sentiment import Classifier, FineTuningTrainer, InputError, new_classifier, train
+from longdoc_sentiment.checkpoints.pairs import Checkpoint
+from longdoc_sentiment.storage import cache_folder
+from longdoc_sentiment.training import stage
 from longdoc_sentiment.training.calibration import HeldOut, fit_temperature
 from longdoc_sentiment.training.recipes import RECIPES
-from longdoc_sentiment.training.vectors import Encoded, VectorCache
+from longdoc_sentiment.training.vectors import VectorCache
 
 QUICK = {"learning_rate": 3e-3, "segment_length": 24, "window_overlap": 4, "lstm_size": 8, "mixed_precision": False}
 ENOUGH = {**QUICK, "epochs": 10, "batch_size": 8, "head_learning_rate": 1e-2, "head_epochs": 15, "head_batch_size": 8}
@@ -31,6 +34,7 @@ def weights(folder):
 def test_every_recipe_learns_and_reloads(encoders, recipe, tmp_path):
     encoder = encoders["xlmr" if recipe in ("head", "enriched", "window-cnn") else "bert"]
     settings = ENOUGH | ({"learning_rate": 2e-2, "epochs": 30} if RECIPES[recipe].tuning == "frozen" else {})
+    settings = {} if recipe == "default" else settings
     paragraphs = tiny.corpus(40, 2, 1) if recipe == "enriched" else None
     train(tiny.corpus(90), tmp_path, recipe, encoder=encoder, paragraphs=paragraphs, **settings)
     assert accuracy(Classifier.from_pretrained(tmp_path), tiny.corpus(60, seed=1)) > 0.6
@@ -51,7 +55,7 @@ def test_any_labels_and_a_rare_class(encoder, tmp_path):
 
 def test_an_interrupted_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch):
     def run(name, **more):
-        train(tiny.corpus(40), tmp_path / name, "head-tail", encoder=encoder, **QUICK, **more)
+        train(tiny.corpus(40), tmp_path / name, "head-tail", encoder=encoder, epochs=3, **QUICK, **more)
 
     run("whole")
     run("other seed", seed=1)
@@ -92,6 +96,12 @@ def test_a_finished_model_is_replaced_only_when_asked(encoder, checkpoint, tmp_p
         (tiny.corpus(30)[::3], {}, "at least two classes"),
         (tiny.corpus(30), {"recipe": "enriched"}, "--paragraphs"),
         (tiny.corpus(30), {"paragraphs": tiny.corpus(30)}, "keeps frozen"),
+        (tiny.corpus(30), {"learning_rate": 0.1}, "has no learning_rate"),
+        (tiny.corpus(30), {"batch_size": 8}, "has no batch_size"),
+        (tiny.corpus(30), {"top_layers": 1}, "top_layers would do nothing"),
+        (tiny.corpus(30), {"model": "small"}, "--encoder small"),
+        (tiny.corpus(30), {"licence": "cc-by-4"}, "no licence 'cc-by-4'.*cc-by-4.0"),
+        (tiny.corpus(30), {"languages": ["Slovene"]}, "no language 'slovene'"),
         (tiny.corpus(30), {"epoch": 3}, "Unknown setting 'epoch'"),
         (tiny.corpus(30), {"aggregation": "max"}, "choose one of norm, mean"),
     ],
@@ -145,7 +155,7 @@ def test_the_bilstm_on_vectors_made_elsewhere(cli, jsonl, tmp_path):
 
 @pytest.mark.parametrize("recipe", ["default", "window-cnn"])
 def test_two_processes_train_one_model(encoder, jsonl, tmp_path, recipe):
-    settings = [f"--set={name}={value}" for name, value in ENOUGH.items()]
+    settings = [f"--set={name}={value}" for name, value in ENOUGH.items() if recipe != "default"]
     if recipe != "default":
         settings += ["--paragraphs", jsonl(tiny.corpus(30, 2, 1), "paragraphs.jsonl"), "--set=enrichment_epochs=1"]
     done = in_two_processes(
@@ -158,8 +168,8 @@ def test_two_processes_train_one_model(encoder, jsonl, tmp_path, recipe):
 def test_the_cache_follows_weights_and_settings_not_names(encoder, tmp_path):
     def encoded(folder, texts, **settings):
         model, calls = new_classifier(str(folder), ["a", "b"], **settings), []
-        model.longdoc.encoder.register_forward_hook(lambda *_: calls.append(1))
-        VectorCache(model, tmp_path / "cache").encode(texts)
+        model.longdoc.encoder.embeddings.register_forward_hook(lambda *_: calls.append(1))
+        VectorCache(Checkpoint(model, model.tokenizer), tmp_path / "cache").encode(texts)
         return bool(calls)
 
     texts, copy = [row["text"] for row in tiny.corpus(3)], shutil.copytree(encoder, tmp_path / "copy")
@@ -174,8 +184,8 @@ def test_the_cache_follows_weights_and_settings_not_names(encoder, tmp_path):
 def test_calibration_recovers_a_known_temperature():
     def held_out(tokens, temperature):
         logits = 2 * torch.randn(4000, 3)
-        labels = torch.distributions.Categorical(logits=logits).sample().tolist()
-        return [HeldOut(logits * temperature, labels, [Encoded([(5,) * tokens], None)] * 4000)]
+        labels = torch.distributions.Categorical(logits=logits).sample()
+        return [HeldOut(logits * temperature, labels, torch.full([4000], tokens))]
 
     torch.manual_seed(0)
     assert fit_temperature(held_out(500, 2.5)) == pytest.approx(
@@ -183,3 +193,75 @@ def test_calibration_recovers_a_known_temperature():
     )
     both = fit_temperature(held_out(1000, 2 * 1.08**0.5), held_out(10, 2 * 3))
     assert both == pytest.approx({"logit_temperature": 2, "short_text_tokens": 80}, rel=0.2)
+
+
+def test_few_epochs_of_the_probe_take_effect_and_still_learn(encoder, checkpoint, tmp_path):
+    assert accuracy(train(tiny.corpus(90), tmp_path, encoder=encoder, epochs=5), tiny.corpus(60, seed=1)) > 0.9
+    assert not weights(tmp_path)["classifier.output.weight"].equal(weights(checkpoint)["classifier.output.weight"])
+
+
+def test_a_small_set_gets_enough_steps_unless_epochs_are_given(encoder, tmp_path, caplog):
+    def epochs(name, **settings):
+        run = train(tiny.corpus(40), tmp_path / name, "head", encoder=encoder, **settings).model.config.training_run
+        return len(run["history"]["fine_tuning"])
+
+    caplog.set_level("INFO", "longdoc_sentiment")
+    assert epochs("given", epochs=2, learning_rate=1e-9) == 2 and "predicts only one class" in caplog.text
+    assert epochs("large enough", least_steps=6) == 3 and "too few steps" not in caplog.text
+    assert epochs("small", least_steps=10) == 5 and "too few steps" in caplog.text
+
+
+def test_a_training_run_that_0_1_0_stored_finishes_on_its_own_schedule(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/stored", tmp_path / "stored"))
+    steps = counting(monkeypatch, FineTuningTrainer, "training_step")
+    options = ("train", "train-1/in.jsonl", "--encoder=checkpoint-1", "-o")
+    said = cli(*options, "train-1/head-tail", "--recipe=head-tail", "--top-layers=1", "--set=mixed_precision=false").err
+    assert "resuming from step 4" in said and len(steps) == 2
+    assert "fitted again" in cli(*options, "train-1/default").err
+
+
+def test_a_world_size_in_someone_elses_worker_is_not_joined(encoder, tmp_path, monkeypatch):
+    for name, value in {"WORLD_SIZE": "4", "RANK": "2", "LOCAL_RANK": "2"}.items():
+        monkeypatch.setenv(name, value)
+    train(tiny.corpus(30), tmp_path, "window-mean", encoder=encoder, epochs=1, head_epochs=1)
+    assert (tmp_path / "config.json").exists() and not torch.distributed.is_initialized()
+
+
+def test_machines_with_no_shared_disk_are_refused(encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr("longdoc_sentiment.storage.from_all_processes", lambda value: [value, False])
+    with pytest.raises(InputError, match="Process 1 cannot see.*disk that they share"):
+        train(tiny.corpus(30), tmp_path, encoder=encoder)
+
+
+def test_a_heads_batch_size_is_shared_among_processes(encoder, tmp_path, monkeypatch):
+    sizes = []
+    monkeypatch.setattr("longdoc_sentiment.training.tuning.process_count", lambda: 4)
+    monkeypatch.setattr("longdoc_sentiment.training.tuning.run_stage", lambda trainer, *_: sizes.append(trainer.args))
+    train(tiny.corpus(30), tmp_path, "multiemo", encoder=encoder, batch_size=32, lstm_size=4)
+    assert [arguments.per_device_train_batch_size for arguments in sizes] == [8]
+
+
+def test_a_full_disk_is_one_message(cli, encoder, jsonl, tmp_path, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("Error while serializing: I/O error: No space left on device (os error 28)")
+
+    monkeypatch.setattr(stage, "save_model", fail)
+    options = ("--recipe=head", "--epochs=1", "--encoder", encoder)
+    assert "Free some" in cli("train", jsonl(tiny.corpus(30)), "-o", tmp_path / "m", *options, status=1).err
+
+
+def test_damaged_cached_vectors_are_computed_again(encoder, checkpoint, tmp_path):
+    for path in cache_folder("vectors").iterdir():
+        path.write_bytes(b"damaged" * 1000)
+    train(tiny.corpus(90), tmp_path, encoder=encoder)
+    torch.testing.assert_close(weights(tmp_path), weights(checkpoint), atol=1e-2, rtol=1e-2)
+
+
+def test_one_pass_gives_both_of_multiemos_poolings(encoder, tmp_path):
+    texts = [row["text"] for row in tiny.corpus(5)]
+    for pooling in ("mean", "pooler"):
+        model = new_classifier(encoder, ["a", "b"], aggregation="bilstm", lstm_size=4, segment_pooling=pooling).eval()
+        found = VectorCache(Checkpoint(model, model.tokenizer), tmp_path).encode(texts)
+        expected = model.longdoc.segment_vectors([document.segments for document in found])
+        torch.testing.assert_close([document.vectors for document in found], list(expected), atol=1e-5, rtol=0)
+    assert len(list(tmp_path.iterdir())) == 1

@@ -6,10 +6,6 @@ import torch
 from transformers import AutoModelForPreTraining, TrainingArguments
 
 from longdoc_sentiment import EnrichmentTrainer, FineTuningTrainer, new_classifier, new_enrichment_model
-from longdoc_sentiment.data.examples import Example
-from longdoc_sentiment.inference.bundle import merge_updates
-from longdoc_sentiment.inference.loading import load_encoder
-from longdoc_sentiment.training.low_rank import learn_updates
 
 LABELS = list(tiny.CUES)
 
@@ -94,14 +90,3 @@ def test_only_the_top_layers_change(encoder, tmp_path):
     FineTuningTrainer(model, arguments(tmp_path, max_steps=2), train_dataset=tiny.corpus(9), top_layers=1).train()
     changed = [name for name, own in model.longdoc.encoder.state_dict().items() if not own.equal(before[name])]
     assert changed and all(name.startswith("encoder.layer.1.") for name in changed)
-
-
-def test_low_rank_updates_merge_into_the_encoder_that_was_trained(encoder, tmp_path):
-    examples = [Example(row["text"], row["label"]) for row in tiny.corpus(96, sentences=1)]
-    (trained, tokenizer), (merged, _) = load_encoder(encoder), load_encoder(encoder)
-    updates, _ = learn_updates(examples, examples[:9], tmp_path, (trained, tokenizer))
-    ids = tokenizer("The bank said profit.", return_tensors="pt")["input_ids"]
-    before = merged(ids).last_hidden_state
-    merge_updates(merged, updates)
-    torch.testing.assert_close(merged(ids).last_hidden_state, trained.eval()(ids).last_hidden_state, atol=1e-3, rtol=0)
-    assert (merged(ids).last_hidden_state - before).abs().max() > 1e-2

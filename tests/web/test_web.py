@@ -6,11 +6,11 @@ import pytest
 import requests
 import tiny
 from helpers import free_port
+from longdoc_sentiment.web.app import launch
 from playwright.sync_api import expect, sync_playwright
 
 from longdoc_sentiment import Classifier
 from longdoc_sentiment.web import service
-from longdoc_sentiment.web.app import launch
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 

@@ -1,14 +1,15 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from ..corpora.catalogue import CORPORA
 from ..errors import InputError
 from . import display, options
 
 
 def run(
-    name: Annotated[Literal["sentinews", "croatian", "multiemo", "polemo"], Argument()],
+    name: Annotated[str, Argument(help=f"One of {', '.join(CORPORA)}.")],
     output: options.OutputFolder,
     source: Annotated[Path | None, Option(exists=True, help="Read the official files here, and download none.")] = None,
     push: options.Push = None,
@@ -16,16 +17,15 @@ def run(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn one of the papers' corpora into a dataset that load_dataset opens."""
-    from ..data.corpora.building import build_corpus
+    from ..corpora.building import build_corpus
     from ..storage import check_unused
 
+    if name not in CORPORA:
+        raise InputError(f"Unknown corpus {name!r}. Choose from: {', '.join(CORPORA)}.")
     check_unused(output, overwrite)
     if push:
-        if name == "croatian":
-            raise InputError(
-                "The Croatian set's licence (CC BY-NC-ND) forbids redistributing an altered copy, and the articles "
-                "belong to their publisher. Leave out --push; colleagues can run this command themselves."
-            )
+        if reason := CORPORA[name].why_not_shared:
+            raise InputError(f"{name} cannot be published. {reason} Leave out --push; others can run this command.")
         from ..hub.publishing import check_can_push, push_dataset
 
         check_can_push(push)

@@ -8,10 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
-from typing import Any, NoReturn
+from types import SimpleNamespace
+from typing import IO, TYPE_CHECKING, NoReturn, cast
 
 from .. import progress
 from ..processes import is_main_process
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _SECONDS_BETWEEN_LINES = 15
 _CONTROLS = dict.fromkeys([*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0)], " ")
@@ -22,8 +26,19 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS).encode(errors="replace").decode()
 
 
+def standard_output() -> IO[bytes]:
+    """A pipe gets rows exactly. A terminal gets them without control codes."""
+    if not sys.stdout.isatty():
+        return sys.stdout.buffer
+
+    def write(line: bytes) -> None:
+        sys.stdout.buffer.write(printable(line.decode().replace("\r\n", "\n")).encode())
+
+    return cast(IO[bytes], SimpleNamespace(write=write, flush=sys.stdout.buffer.flush))
+
+
 @cache
-def console(errors: bool = False) -> Any:
+def console(errors: bool = False) -> "Console":
     from rich.console import Console
 
     width = None if (sys.stderr if errors else sys.stdout).isatty() else 160
@@ -39,12 +54,14 @@ def fail(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     if is_main_process():
         print(json.dumps(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "", markdown: bool = False) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", markdown: bool = False
+) -> None:
     """Columns whose cells all start like a number are aligned right."""
     from rich import box
     from rich.table import Table
@@ -82,9 +99,10 @@ class _Messages(logging.Handler):
 def _bar(description: str, total: float) -> Iterator[progress.Advance]:
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns: Any = (*Progress.get_default_columns(), "left", MofNCompleteColumn())
     with Progress(
-        *columns,
+        *Progress.get_default_columns(),
+        "left",
+        MofNCompleteColumn(),
         console=console(errors=True),
         transient=True,
         redirect_stdout=False,

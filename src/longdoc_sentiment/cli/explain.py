@@ -1,6 +1,6 @@
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -8,11 +8,16 @@ from .. import progress
 from ..errors import InputError, require_extra
 from . import display, options
 
+if TYPE_CHECKING:
+    from ..inference.evidence import Explanation
+
 
 def run(
-    source: options.Input,
+    sources: options.Inputs,
     output: Annotated[Path | None, Option("--output", "-o", help="An HTML page. [default: the terminal]")] = None,
     model: options.Model = None,
+    about: options.About = None,
+    about_column: options.AboutColumn = None,
     text_column: options.TextColumns = None,
     limit: Annotated[int, Option(min=1, help="Explain the first this many documents.")] = 100,
     attention: Annotated[bool, Option("--attention", help="Write the paper's self-attention study.")] = False,
@@ -20,59 +25,73 @@ def run(
     device: options.Device = None,
 ) -> None:
     """Show where in each document the sentiment is."""
-    from ..data.documents import cell_of
-    from ..data.sources import open_table
+    from ..data.headings import shown
+    from ..data.options import ReadOptions
+    from ..formats.profile import Profile
+    from ..formats.table import TITLE_COLUMNS, table_of
+    from ..sources.opening import open_table
+    from ..sources.pages_in_cells import with_articles
 
-    options.check_report(output, source)
+    targets = options.targets(about, about_column)
+    options.check_report(output, *sources)
     if attention:
         require_extra("reports", "matplotlib")
-        if output is None:
-            raise InputError("The attention study is a page of plots, so add -o FILE.html.")
-    reading = options.read_options(text_column, encoding)
-    table = open_table(source, reading)
-    columns = reading.document_columns(table)
+        if output is None or targets or about_column:
+            raise InputError("The attention study is a page of plots on whole texts: add -o FILE.html, and no target.")
+    reading = ReadOptions(text_column or (), about_column=about_column, encoding=encoding)
+    table = open_table(sources, reading, [output] if output else [])
+    columns, target_column = reading.document_columns(table), reading.target_column(table)
     rows = list(islice(table.rows(), limit + 1))
     if len(rows) > limit:
         display.say(f"Only the first {limit:,} documents are explained; --limit changes that.")
-    title = table.find(["title", "headline", "file", "id", "nid"]) or ""
-    texts = [(str(row.get(title) or f"Document {at}"), cell_of(row, columns)) for at, row in enumerate(rows[:limit], 1)]
+    profile = with_articles(Profile(table_of(table.name, rows[:limit]), columns))
+    title = profile.table.find([*TITLE_COLUMNS, "file", "id", "nid"])
     classifier = options.load_classifier(model, device=device)
 
-    if attention and output is not None:
-        from ..explain.attention_report import write_attention_report
+    from ..jobs.plan import Plan
+    from ..reports.attention_report import write_attention_report
+    from ..reports.evidence_report import write_evidence_report
 
-        write_attention_report(output, classifier, [text for _, text in texts])
+    plan = Plan(profile, True, targets, target_column)
+    if attention and output is not None:
+        write_attention_report(output, classifier, [request.cell for request in plan.requests()])
     else:
-        explained = []
-        with progress.task("Explaining", len(texts)) as advance:
-            for name, text in texts:
-                explained.append((name, classifier.explain(text)))
+        classifier.check(True, targets if plan.has_targets else None)
+        engine, explained = classifier.engine(), []
+        with progress.task("Explaining", plan.size) as advance:
+            for index, (row, request) in enumerate(plan.rows()):
+                name = (title and shown(row.get(title))) or f"Document {1 + index // max(1, len(targets))}"
+                explained.append((name, engine.explain([request])[0]))
                 advance(1)
         if output is None:
             for name, explanation in explained:
                 _print(name, explanation)
             return
-        from ..explain.evidence_report import write_evidence_report
-
-        write_evidence_report(output, explained)
+        write_evidence_report(output, explained, len(rows) > limit)
     display.say(f"Wrote {output}")
 
 
-def _print(name: str, explanation: Any) -> None:
+def _print(name: str, explanation: "Explanation") -> None:
     from rich.text import Text
 
-    from ..explain.shading import blended, poles, shaded_runs
+    from ..reports.colours import blended
+    from ..reports.shading import Shading
 
     console, prediction = display.console(), explanation.prediction
     verdict = f"{prediction.label} ({prediction.confidence:.0%})" if prediction.label else prediction.error
-    console.print(display.printable(f"{name}: {verdict}"), style="bold")
+    about = f", about {prediction.about}" if prediction.about else ""
+    console.print(display.printable(f"{name}{about}: {verdict}"), style="bold")
     if prediction.label:
-        low, high = poles(explanation)
-        console.print(
-            Text.assemble((f" {low} ", f"black on {blended(-1)}"), " ", (f" {high} ", f"black on {blended(1)}"))
-        )
-        runs = [(display.printable(run.text), f"black on {blended(run.tone)}") for run in shaded_runs(explanation)]
+        shading = Shading.of(explanation)
+        poles = [
+            (display.printable(f" {pole} "), f"black on {blended(tone)}")
+            for pole, tone in ((shading.low, -1), (shading.high, 1))
+        ]
+        console.print(Text(" ").join(Text(*pole) for pole in poles))
+        runs = [(display.printable(run.text), f"black on {blended(run.tone or 0)}") for run in shading.runs]
         console.print(Text.assemble(*runs), soft_wrap=True)
-        for passage in explanation.strongest():
-            console.print(display.printable(f"{passage.share:+5.0%}  {' '.join(passage.text.split())[:150]}"))
+        for pull in shading.strongest:
+            console.print(
+                display.printable(f"{pull.weight:4.0%} {pull.towards}: {' '.join(pull.passage.text.split())[:150]}")
+            )
     console.print()

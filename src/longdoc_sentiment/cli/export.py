@@ -10,12 +10,16 @@ def run(
     folder: Annotated[Path, Argument(metavar="DIR")], model: options.Model = None, overwrite: options.Overwrite = False
 ) -> None:
     """Write a model as a complete checkpoint, which transformers loads without this package."""
-    from ..storage import check_unused
+    from ..storage import check_unused, full_disk_named
 
     check_unused(folder, overwrite)
 
-    from ..hub.checkpoints import save_checkpoint
-    from ..inference.loading import load_model
+    from ..checkpoints.cards import current_card
+    from ..checkpoints.loading import load_checkpoint
+    from ..checkpoints.saving import save_checkpoint
 
-    save_checkpoint(load_model(model), folder)
+    loaded = load_checkpoint(model)
+    card = current_card(loaded.model.config, loaded.model.name_or_path, folder.resolve().name)
+    with full_disk_named(folder):
+        save_checkpoint(loaded.model, loaded.tokenizer, folder, card)
     display.say(f"Wrote {folder}")

@@ -1,22 +1,27 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from . import display, options
 from .display import percent
+
+if TYPE_CHECKING:
+    from ..storage import Json
 
 
 def run(
     data: options.Data,
     encoder: options.Encoder = None,
     as_json: options.Json = False,
+    about_column: options.AboutColumn = None,
     text_column: options.TextColumns = None,
     label_column: options.LabelColumns = None,
     labels: options.Labels = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Describe labelled data before training: balance, lengths, duplicates and annotator agreement."""
-    from ..data.sources import open_table
+    from ..data.options import ReadOptions
+    from ..sources.opening import open_table
 
-    reading = options.read_options(text_column, encoding, label_column, labels)
+    reading = ReadOptions(text_column or (), label_column or (), labels, about_column=about_column, encoding=encoding)
     table = open_table(data, reading)
 
     from ..evaluation.inspection import inspect_table
@@ -28,7 +33,7 @@ def run(
         _print(found)
 
 
-def _print(found: dict[str, Any]) -> None:
+def _print(found: "Json") -> None:
     rows = [[label, f"{count:,}", percent(count / found["n"])] for label, count in found["labels"].items()]
     display.print_table(["label", "documents", "%"], rows, f"{found['n']:,} usable documents")
     rows = [[unit, *(f"{value:,.0f}" for value in found[unit].values())] for unit in ("words", "tokens")]
@@ -40,12 +45,14 @@ def _print(found: dict[str, Any]) -> None:
         f"Texts with conflicting labels: {duplicates['conflicting']:,}.\n"
     )
     if duplicates["examples"]:
-        rows = [[", ".join(own["labels"]), own["text"]] for own in duplicates["examples"]]
+        rows = [[", ".join(conflict["labels"]), conflict["text"]] for conflict in duplicates["examples"]]
         display.print_table(["labels", "text"], rows, "Conflicts")
     if agreement := found["agreement"]:
         rows = [
             [name.replace("_", " "), "" if value is None else f"{value:.3f}"]
             for name, value in agreement["measures"].items()
         ]
+        specific = agreement["positive_specific_agreement"]
+        rows += [[f"positive specific agreement, {label}", f"{value:.3f}"] for label, value in specific.items()]
         title = f"Agreement of {agreement['annotators']} annotators ({agreement['complete_rows']:,} rows scored by all)"
         display.print_table(["measure", "value"], rows, title)

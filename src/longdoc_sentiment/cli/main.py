@@ -11,8 +11,8 @@ import typer
 
 from .. import __version__
 from ..errors import InputError, TransferError
+from ..processes import launched_together
 from . import (
-    bundle,
     crossval,
     dataset,
     display,
@@ -22,13 +22,30 @@ from . import (
     inspect,
     predict,
     push,
+    sample,
     scenarios,
     serve,
+    summarize,
     train,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _module in (predict, train, evaluate, crossval, scenarios, explain, inspect, dataset, export, push, serve, bundle):
+_COMMANDS = (
+    predict,
+    summarize,
+    sample,
+    explain,
+    serve,
+    train,
+    evaluate,
+    crossval,
+    scenarios,
+    inspect,
+    dataset,
+    export,
+    push,
+)
+for _module in _COMMANDS:
     app.command(_module.__name__.rpartition(".")[2])(_module.run)
 
 _QUIET_LIBRARIES = {
@@ -39,6 +56,8 @@ _QUIET_LIBRARIES = {
     "DATASETS_VERBOSITY": "error",
     "TRANSFORMERS_VERBOSITY": "error",
 }
+# By default a waiting thread spins for milliseconds, on a core that another program may need. This is a brief spin.
+_BRIEF_SPINNING = {"GOMP_SPINCOUNT": "3000", "KMP_BLOCKTIME": "0"}
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,8 +70,8 @@ def _show_version(wanted: bool) -> None:
 def _before(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """The sentiment of long documents, in any language. Start with: longdoc-sentiment predict FILE"""
-    for name, value in _QUIET_LIBRARIES.items():
+    """The sentiment of long documents, across languages. Start with: longdoc-sentiment predict FILE"""
+    for name, value in (_QUIET_LIBRARIES | ({} if "OMP_WAIT_POLICY" in os.environ else _BRIEF_SPINNING)).items():
         os.environ.setdefault(name, value)
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
@@ -61,8 +80,11 @@ def _before(
 
 def main() -> None:
     try:
-        app(prog_name="longdoc-sentiment")
+        with launched_together():
+            app(prog_name="longdoc-sentiment")
     except InputError as error:
         display.fail(str(error), 2)
+    except RecursionError:
+        display.fail("A cell of the input is nested too deeply. Flatten it, or remove its column.", 2)
     except (TransferError, OSError, sqlite3.Error) as error:
         display.fail(str(error), 1)

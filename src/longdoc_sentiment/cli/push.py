@@ -9,10 +9,14 @@ def run(
     folder: Annotated[str, Argument(metavar="DIR", help="A checkpoint folder.")],
     repository: Annotated[str, Argument(metavar="REPO", help="Such as user/name.")],
     public: options.Public = False,
+    language: options.Languages = None,
+    licence: options.Licence = None,
 ) -> None:
     """Publish a model to the Hub: its weights, tokenizer, code and card."""
+    from ..checkpoints.loading import load_checkpoint
     from ..hub.publishing import check_can_push, push_model
-    from ..inference.loading import load_model
 
     check_can_push(repository)
-    display.say(f"Published: {push_model(load_model(folder), repository, private=not public).commit_url}")
+    model = load_checkpoint(folder).model
+    commit = push_model(model, repository, private=not public, licence=licence, languages=language or ())
+    display.say(f"Published: {commit.commit_url}")

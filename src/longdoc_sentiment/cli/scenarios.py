@@ -1,11 +1,14 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from ..errors import InputError, require_extra
 from . import display, options
 from .crossval import print_comparisons, with_deviation
+
+if TYPE_CHECKING:
+    from ..storage import Json
 
 
 def run(
@@ -26,6 +29,7 @@ def run(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """MultiEmo's scenarios: train in each language, and test in every one."""
+    from ..data.options import ReadOptions
     from ..evaluation.experiment import get_methods
     from ..evaluation.scenarios import read_language, run_scenarios
 
@@ -36,30 +40,36 @@ def run(
         if plot.suffix not in (".png", ".svg", ".pdf"):
             raise InputError("End the plot's name with .png, .svg or .pdf.")
     methods = get_methods(recipes or ["multiemo"], options.recipe_settings(settings, encoder=encoder))
-    reading = options.read_options(text_column, encoding, label_column, labels, vector_column=vector_column)
-    results = run_scenarios(methods, {own: read_language(data, own, reading) for own in language}, repeats, work_folder)
+    reading = ReadOptions(text_column or (), label_column or (), labels, vector_column, encoding=encoding)
+    results = run_scenarios(
+        methods, {code: read_language(data, code, reading) for code in language}, repeats, work_folder
+    )
     if as_json:
         display.print_json(results)
     else:
         _print(results, markdown)
     if plot is not None:
-        from ..explain.plots import save_scenario_plot
+        from ..reports.plots import save_scenario_plot
 
         save_scenario_plot(results, plot)
 
 
-def _print(results: dict[str, Any], markdown: bool) -> None:
+def _print(results: "Json", markdown: bool) -> None:
     for recipe, matrix in results["matrix"].items():
         rows = [
-            [train, *(with_deviation(own["macro_f1"]) for own in tests.values())] for train, tests in matrix.items()
+            [train, *(with_deviation(summary["macro_f1"]) for summary in tests.values())]
+            for train, tests in matrix.items()
         ]
         display.print_table(["train \\ test", *results["languages"]], rows, f"{recipe}: macro-F1", markdown)
         scenarios = results["scenarios"][recipe]
-        labels = list(dict.fromkeys(label for own in scenarios.values() for label in own["per_class_f1"]))
+        labels = list(dict.fromkeys(label for summary in scenarios.values() for label in summary["per_class_f1"]))
         rows = [
-            [name, with_deviation(own["macro_f1"])]
-            + [with_deviation(own["per_class_f1"][label]) if label in own["per_class_f1"] else "" for label in labels]
-            for name, own in scenarios.items()
+            [name, with_deviation(summary["macro_f1"])]
+            + [
+                with_deviation(summary["per_class_f1"][label]) if label in summary["per_class_f1"] else ""
+                for label in labels
+            ]
+            for name, summary in scenarios.items()
         ]
         display.print_table(["scenario", "macro-F1", *labels], rows, f"{recipe}: F1 by class", markdown)
-    print_comparisons(results["comparisons"], markdown)
+    print_comparisons(results["comparisons"] + results["class_comparisons"], markdown)

@@ -14,8 +14,8 @@ def run(
     device: options.Device = None,
 ) -> None:
     """Start a web page and its HTTP API."""
-    require_extra("web", "gradio")
-    from ..web.app import launch
+    require_extra("web", "fastapi", "uvicorn")
+    from ..web.server import launch
 
     app = launch(options.load_classifier(model, speed, device), host, port)
     display.say(f"Serving on {app.local_url} (Ctrl-C stops it)")

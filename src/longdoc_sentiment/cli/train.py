@@ -4,6 +4,7 @@ from typer import Option
 
 from ..processes import is_main_process
 from . import display, options
+from .display import percent
 from .evaluate import print_scores
 
 
@@ -16,7 +17,9 @@ def run(
             help="default, head, head-tail, window-norm, window-mean, window-cnn, enriched, multiemo, multiemo-basic"
         ),
     ] = "default",
+    model: options.Start = None,
     encoder: options.Encoder = None,
+    about_column: options.AboutColumn = None,
     text_column: options.TextColumns = None,
     label_column: options.LabelColumns = None,
     labels: options.Labels = None,
@@ -28,8 +31,8 @@ def run(
     top_layers: Annotated[int | None, Option(help="Train only this many of the encoder's top layers.")] = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
-    language: Annotated[list[str] | None, Option(help="For the card: the data's language, such as sl.")] = None,
-    licence: Annotated[str | None, Option(help="For the card, such as cc-by-4.0.")] = None,
+    language: options.Languages = None,
+    licence: options.Licence = None,
     overwrite: options.Overwrite = False,
     push: options.Push = None,
     public: options.Public = False,
@@ -44,10 +47,11 @@ def run(
     if push:
         check_can_push(push)
     named = {"epochs": epochs, "learning_rate": learning_rate, "batch_size": batch_size, "top_layers": top_layers}
-    model = train(
+    trained = train(
         data,
         output,
-        get_recipe(recipe, options.recipe_settings(settings, encoder=encoder, **named)),
+        get_recipe(recipe, options.recipe_settings(settings, encoder=encoder, **named), model),
+        about_column=about_column,
         text_column=text_column or (),
         label_column=label_column or (),
         labels=labels,
@@ -60,7 +64,16 @@ def run(
         seed=seed,
         overwrite=overwrite,
     ).model
-    print_scores(model.config.training_run["scores"][0], "Development scores")
+    record = trained.config.training_run or {}
+    print_scores(record["scores"][0], "Development scores")
+    if against := record["against_start"]:
+        low, high = against["interval"]
+        verdict = "beats" if low > 0 else "is worse than" if high < 0 else "cannot be told apart from"
+        display.say(
+            f"On held-out rows this model {verdict} the starting model ({against['model']}): macro-F1 "
+            f"{percent(against['after'])} against {percent(against['before'])}, a difference of "
+            f"{100 * (against['after'] - against['before']):+.1f} (95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+        )
     display.say(f"Saved the model. Use it with: longdoc-sentiment predict FILE --model {output}")
     if push and is_main_process():
-        display.say(f"Published: {push_model(model, push, private=not public).commit_url}")
+        display.say(f"Published: {push_model(trained, push, private=not public).commit_url}")

@@ -1,1 +1,1 @@
-"""Users' files and labels, the corpora, splits and the leak filter."""
+"""Documents, labelled examples, labels, splits and leaks."""

@@ -1,13 +1,12 @@
 """What counts as a document, and why a cell is not one."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import regex
+import xxhash
 
-from .table import Row, is_blank
+from ..formats.table import Failure, is_missing
 
 Document = str | np.ndarray  # a text, or its `[sentences, width]` vectors made elsewhere
 
@@ -21,24 +20,27 @@ class Unreadable(ValueError):
     """One cell is no document. Its row gets this message in place of a label."""
 
 
-def cell_of(row: Row, columns: Sequence[str]) -> Any:
-    """The row's document. Several columns, such as a title and a body, are joined as paragraphs."""
-    cells = [row.get(column) for column in columns]
-    texts = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
-    return "\n\n".join(texts) if texts else cells[0]
-
-
-def as_text(cell: Any) -> str:
+def as_text(cell: object) -> str:
+    if isinstance(cell, Failure):
+        raise Unreadable(cell.reason)
+    if is_missing(cell):
+        raise Unreadable("empty text")
     if not isinstance(cell, str):
-        raise Unreadable("empty text" if is_blank(cell) else f"not text ({type(cell).__name__})")
+        raise Unreadable(f"not text ({type(cell).__name__})")
     if len(cell) > MAX_CHARACTERS:
         raise Unreadable(f"too long: {len(cell):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not _MEANINGFUL.search(cell):
-        raise Unreadable("no words" if cell.strip() else "empty text")
-    return _SURROGATE.sub("\ufffd", cell)  # half an emoji, as cut-off JSON holds, crashes tokenizers
+        raise Unreadable("no words")
+    return cell if cell.isascii() else _SURROGATE.sub("\ufffd", cell)  # half an emoji crashes tokenizers
 
 
-def as_vectors(cell: Any, width: int | None) -> np.ndarray:
+def as_target(cell: object) -> str:
+    if is_missing(cell) or not str(cell).strip("| "):
+        raise Unreadable("no target")
+    return _SURROGATE.sub("\ufffd", str(cell).strip())
+
+
+def as_vectors(cell: object, width: int | None) -> np.ndarray:
     try:
         vectors = np.array(cell, dtype=np.float32)
     except (TypeError, ValueError):
@@ -53,3 +55,8 @@ def as_vectors(cell: Any, width: int | None) -> np.ndarray:
 def words(text: str) -> list[str]:
     """The text without case, punctuation and spacing. In scripts without spaces, each character is a word."""
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def text_key(text: object) -> str:
+    """A short hash that survives the changes that a spreadsheet makes to white space."""
+    return xxhash.xxh3_64_hexdigest(" ".join(str(text).split()).encode(errors="replace"))

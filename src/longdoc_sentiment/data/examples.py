@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from ..errors import InputError, listed
+from ..formats.profile import cell_of
+from ..formats.table import LABEL_COLUMNS, Table, is_blank
+from ..formats.web_page import readable
 from ..storage import digest
-from .documents import Document, Unreadable, as_text, as_vectors, cell_of, words
+from .documents import Document, Unreadable, as_target, as_text, as_vectors, words
+from .headings import Heading, Headings
 from .labels import label_name, ordered, read_labels
-from .sources import ReadOptions, open_splits
-from .table import LABEL_COLUMNS, Table, is_blank
+from .options import ReadOptions
 
 logger = logging.getLogger(__name__)
 
@@ -27,10 +29,12 @@ class Example:
     label: str
     document_id: str | None = None
     fold: str | None = None
+    target: str | None = None
+    heading: Heading = Heading()
 
     @cached_property
     def identity(self) -> str:
-        """Equal for texts that differ only in case, punctuation or spacing."""
+        """Equal for texts that differ only in case, punctuation or spacing, whatever their targets."""
         return digest(words(self.document) or self.document if isinstance(self.document, str) else self.document)
 
 
@@ -42,7 +46,7 @@ def label_names(examples: Iterable[Example]) -> list[str]:
 
 
 def fingerprint(examples: Examples) -> str:
-    return digest([digest(example.document, example.label, example.document_id) for example in examples])
+    return digest([digest(one.document, one.label, one.document_id, *filter(None, [one.target])) for one in examples])
 
 
 def check_labels(examples: Examples, known: Sequence[str], source: str) -> None:
@@ -53,44 +57,33 @@ def check_labels(examples: Examples, known: Sequence[str], source: str) -> None:
         )
 
 
-def read_splits(source: Any, options: ReadOptions, id_columns: Sequence[str] = ID_COLUMNS) -> dict[str, list[Example]]:
-    tables = open_splits(source, options)
-    return {split: read_examples(table, options, id_columns) for split, table in tables.items()}
-
-
-def read_test_examples(source: Any, options: ReadOptions, preferred: str = "test") -> list[Example]:
-    """A dataset's preferred split, or all of anything that has a single split."""
-    tables = open_splits(source, options)
-    split = next((name for name in (preferred, "validation") if name in tables), next(iter(tables)))
-    return read_examples(tables[split], options)
-
-
 def read_examples(table: Table, options: ReadOptions, id_columns: Sequence[str] = ID_COLUMNS) -> list[Example]:
-    document_columns = options.document_columns(table)
+    document_columns, target_column = options.document_columns(table), options.target_column(table)
     label_columns = options.columns(table, options.label_columns, LABEL_COLUMNS, "--label-column")
     fold_column = table.require([options.fold_column], (), "--fold-column")[0] if options.fold_column else None
-    id_column = table.find(id_columns)
+    id_column, headings = table.find(id_columns), Headings(table)
     rows = list(table.rows())
-    labels = read_labels(
-        [[table.label_cell(row, column) for column in label_columns] for row in rows], options.labels, table.name
-    )
+    label_cells = [[table.label_cell(row, column) for column in label_columns] for row in rows]
+    labels = read_labels(label_cells, options.labels, table.name)
 
     examples: list[Example] = []
     skipped: Counter[str] = Counter()
-    for row, label in zip(rows, labels, strict=True):
+    for number, (row, label) in enumerate(zip(rows, labels, strict=True), start=1):
         try:
             if label is None:
                 raise Unreadable("no label")
-            cell = cell_of(row, document_columns)
+            cell = cell_of({column: readable(row.get(column)) for column in document_columns}, document_columns)
             width = len(examples[0].document[0]) if examples else None
             document = as_vectors(cell, width) if options.vector_column else as_text(cell)
+            target = as_target(row.get(target_column)) if target_column else None
         except Unreadable as problem:
             skipped[str(problem).split(":")[0]] += 1
             continue
         if fold_column and is_blank(row.get(fold_column)):
             raise InputError(f"{table.name}: a row has nothing in the fold column {fold_column!r}.")
-        document_id, fold = (None if name is None else label_name(row.get(name)) for name in (id_column, fold_column))
-        examples.append(Example(document, label, document_id, fold))
+        document_id = label_name(row.get(id_column)) if id_column else None
+        fold = label_name(row.get(fold_column)) if fold_column else None
+        examples.append(Example(document, label, document_id, fold, target, headings.of(row, number)))
     reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
     if not examples:
         raise InputError(f"{table.name} has no usable rows" + (f": {reasons}." if reasons else "."))

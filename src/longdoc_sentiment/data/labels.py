@@ -3,12 +3,11 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
 
 import regex
 
 from ..errors import InputError, listed
-from .table import is_blank
+from ..formats.table import is_missing
 
 SENTIMENTS = ("negative", "neutral", "positive", "ambivalent")
 NEGATIVE_UP_TO, POSITIVE_FROM = 2.4, 3.6  # Bučar et al. 2018
@@ -17,9 +16,9 @@ _TAGS = {f"{prefix}_{tag}": name for prefix in ("meta", "z") for tag, name in _P
 _NUMBER = regex.compile(r"[+-]?\d+([.,]\d+)?")
 
 
-def label_name(cell: Any) -> str | None:
+def label_name(cell: object) -> str | None:
     """One spelling for "Positive", " positive. " and "meta_plus_m", and for 1, "1" and "1.0"."""
-    if is_blank(cell):
+    if is_missing(cell):
         return None
     name = " ".join(unicodedata.normalize("NFKC", str(cell)).lower().split()).removeprefix("__label__")
     name = name.rstrip(".") or name
@@ -44,7 +43,7 @@ def label_of_scores(scores: Sequence[float]) -> str:
     return "negative" if mean <= NEGATIVE_UP_TO else "positive" if mean >= POSITIVE_FROM else "neutral"
 
 
-def read_labels(cells: Sequence[Sequence[Any]], meaning: str | None, source: str) -> list[str | None]:
+def read_labels(cells: Sequence[Sequence[object]], meaning: str | None, source: str) -> list[str | None]:
     """A label, or None, for each row of label cells. `meaning` is the --labels option."""
     rows = [[name for cell in row if (name := label_name(cell)) is not None] for row in cells]
     values = ordered(name for row in rows for name in row)

@@ -15,6 +15,12 @@ logger = logging.getLogger(__name__)
 
 Split = tuple[list[Example], list[Example]]  # the rest, and the part held out
 
+_SPLIT_ALIASES = {"dev": "validation", "development": "validation", "val": "validation", "valid": "validation"}
+
+
+def split_name(name: object) -> str:
+    return _SPLIT_ALIASES.get(str(name).lower(), str(name))
+
 
 def distinct_per_class(examples: Examples) -> Counter[str]:
     return Counter(label for label, _ in {(example.label, example.identity) for example in examples})
@@ -32,6 +38,10 @@ def check_classes(examples: Examples, least: int, purpose: str) -> None:
 
 
 def stratified_folds(examples: Examples, count: int, seed: int) -> list[Split]:
+    return _splits(examples, fold_numbers(examples, count, seed))
+
+
+def fold_numbers(examples: Examples, count: int, seed: int) -> list[int]:
     """Each class is shuffled and dealt round the folds. A text with conflicting labels is dealt by its first."""
     first_labels: dict[str, str] = {}
     for example in examples:
@@ -39,11 +49,13 @@ def stratified_folds(examples: Examples, count: int, seed: int) -> list[Split]:
     identities, labels = list(first_labels), list(first_labels.values())
     from sklearn.model_selection import StratifiedKFold
 
-    count = max(2, min(count, max(Counter(labels).values())))
+    if (largest := max(Counter(labels).values())) < 2:
+        raise InputError("Holding out documents needs at least two different ones with the same label.")
+    count = max(2, min(count, largest))
     with warnings.catch_warnings(action="ignore"):  # a class smaller than `count` is simply absent from some folds
         parts = list(StratifiedKFold(count, shuffle=True, random_state=seed).split(identities, labels))
     fold_of = {identities[index]: fold for fold, (_, held) in enumerate(parts) for index in held}
-    return _splits(examples, [fold_of[example.identity] for example in examples])
+    return [fold_of[example.identity] for example in examples]
 
 
 def contiguous_folds(examples: Examples, count: int) -> list[Split]:
@@ -69,7 +81,7 @@ def without_copies(examples: Examples, held_out: Examples) -> list[Example]:
 def _splits(examples: Examples, folds: Sequence[int]) -> list[Split]:
     splits = []
     for fold in sorted(set(folds)):
-        held = [example for example, own in zip(examples, folds, strict=True) if own == fold]
-        rest = [example for example, own in zip(examples, folds, strict=True) if own != fold]
+        held = [example for example, its_fold in zip(examples, folds, strict=True) if its_fold == fold]
+        rest = [example for example, its_fold in zip(examples, folds, strict=True) if its_fold != fold]
         splits.append((without_copies(rest, held), held))
     return splits

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Final
 
 import numpy as np
 
 from ..data.examples import Examples, fingerprint, label_names
 from ..data.splits import Split, check_classes, contiguous_folds, given_folds, stratified_folds
 from ..errors import InputError
+from ..storage import Json
 from ..training.fitting import TrainingData
 from .experiment import Method, experiment
 from .metrics import paired_test, probability_scores, spread
@@ -18,7 +19,7 @@ from .metrics import paired_test, probability_scores, spread
 logger = logging.getLogger(__name__)
 
 HELD_OUT = "cross-validation"
-MEASURES = ("macro_precision", "macro_recall", "macro_f1")
+MEASURES: Final = ("macro_precision", "macro_recall", "macro_f1")
 
 
 def make_folds(examples: Examples, count: int, contiguous: bool, seed: int) -> list[Split]:
@@ -36,7 +37,7 @@ def cross_validate(
     seed: int = 0,
     only: Sequence[int] = (),
     keep: Path | None = None,
-) -> dict[str, Any]:
+) -> Json:
     """`only` picks folds by position, from 0. `data.train` is all that the folds were cut from."""
     if any(not 0 <= index < len(folds) for index in only):
         raise InputError(f"--only-fold must be from 0 to {len(folds) - 1}.")
@@ -48,8 +49,8 @@ def cross_validate(
     with experiment(methods, [fingerprint(data.train), seed], keep) as running:
         for number, (rest, held) in enumerate(chosen, start=1):
             logger.info("Fold %s of %s", number, len(chosen))
-            own = TrainingData(rest, data.development, data.paragraphs)
-            runs.append(running.run(own, {HELD_OUT: held, **tests}, seed))
+            fold = TrainingData(rest, data.development, data.paragraphs, [*held, *data.test])
+            runs.append(running.run(fold, {HELD_OUT: held, **tests}, seed))
 
     labels = label_names(data.train)
     truths: dict[str, Sequence[Examples]] = {HELD_OUT: [held for _, held in chosen]}
@@ -74,16 +75,16 @@ def cross_validate(
     }
 
 
-def _summary(truths: Sequence[Examples], probabilities: list[np.ndarray], labels: list[str], test: str) -> dict:
+def _summary(truths: Sequence[Examples], probabilities: list[np.ndarray], labels: list[str], test: str) -> Json:
     names = [[example.label for example in examples] for examples in truths]
     by_fold = [probability_scores(*pair, labels) for pair in zip(names, probabilities, strict=True)]
-    summary = {measure: spread([own[measure] for own in by_fold]) for measure in MEASURES}
+    summary: Json = {measure: spread([scored[measure] for scored in by_fold]) for measure in MEASURES}
     if test == HELD_OUT:
         summary["pooled"] = probability_scores(sum(names, []), np.concatenate(probabilities), labels)
     else:  # the same documents in every fold, so pooling would count them several times
-        summary["interval"] = np.mean([own["macro_f1_interval"] for own in by_fold], axis=0).tolist()
+        summary["interval"] = np.mean([scored["macro_f1_interval"] for scored in by_fold], axis=0).tolist()
     return summary
 
 
-def _average(sets: dict[str, Any]) -> float:
-    return float(np.mean([own["macro_f1"]["mean"] for own in sets.values()]))
+def _average(sets: Json) -> float:
+    return float(np.mean([summary["macro_f1"]["mean"] for summary in sets.values()]))

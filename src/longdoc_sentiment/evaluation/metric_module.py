@@ -1,11 +1,14 @@
 """This package's scores as a module of the `evaluate` library. It needs no network."""
 
-from typing import Any
-
 import datasets
-import evaluate
 
-from longdoc_sentiment.evaluation.metrics import scores  # absolute, because `evaluate.load` copies this file
+# Absolute, because `evaluate.load` copies this file.
+from longdoc_sentiment.errors import require_extra
+from longdoc_sentiment.evaluation.metrics import Scores, scores
+
+require_extra("evaluate", "evaluate")
+
+import evaluate  # noqa: E402
 
 
 class DocumentSentiment(evaluate.Metric):
@@ -20,5 +23,5 @@ class DocumentSentiment(evaluate.Metric):
             ],
         )
 
-    def _compute(self, predictions: list[Any], references: list[Any]) -> dict[str, Any]:
+    def _compute(self, predictions: list[object], references: list[object]) -> Scores:
         return scores(references, predictions)

@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ..data.examples import Example, fingerprint, label_names, read_splits, read_test_examples
-from ..data.sources import ReadOptions
+from ..data.examples import Example, fingerprint, label_names
+from ..data.options import ReadOptions
 from ..errors import InputError
+from ..sources.opening import read_splits, read_test_examples
+from ..storage import Json
 from ..training.fitting import TrainingData
 from .experiment import Method, experiment
-from .metrics import paired_test, probability_scores, spread
+from .metrics import Scores, paired_test, probability_scores, spread
 
 logger = logging.getLogger(__name__)
 
@@ -35,16 +35,16 @@ def read_language(pattern: str, language: str, options: ReadOptions) -> Training
 
 def run_scenarios(
     methods: Mapping[str, Method], languages: Mapping[str, TrainingData], repeats: int, keep: Path | None = None
-) -> dict[str, Any]:
+) -> Json:
     """The first language is the source. Every model is scored on every language, which gives the whole matrix."""
     source = next(iter(languages))
     tests = {language: data.test for language, data in languages.items()}
-    runs: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
+    runs: dict[tuple[str, str, str], list[Scores]] = {}
     with experiment(methods, [fingerprint(data.train) for data in languages.values()], keep) as running:
         for language, data in languages.items():
             for seed in range(repeats):
                 logger.info("Training on %s, repeat %s of %s", language, seed + 1, repeats)
-                for name, results in running.run(replace(data, test=()), tests, seed).items():
+                for name, results in running.run(data, tests, seed).items():
                     for test, probabilities in results.items():
                         truth = [example.label for example in tests[test]]
                         scored = probability_scores(truth, probabilities, label_names(data.train))
@@ -57,7 +57,11 @@ def run_scenarios(
         f"others to {source}": [(language, source) for language in others],
     }
     scenarios = {
-        name: {scenario: _summary([runs[name, *pair] for pair in own]) for scenario, own in pairs.items() if own}
+        name: {
+            scenario: _summary([runs[name, *pair] for pair in members])
+            for scenario, members in pairs.items()
+            if members
+        }
         for name in methods
     }
     return {
@@ -74,10 +78,18 @@ def run_scenarios(
             for first, second in combinations(methods, 2)
             for scenario in scenarios[first]
         ],
+        "class_comparisons": [
+            {"first": first, "second": second, "set": scenario, "label": label}
+            | paired_test(by_repeat, scenarios[second][scenario]["per_class_by_repeat"][label])
+            for first, second in combinations(methods, 2)
+            for scenario, summary in scenarios[first].items()
+            for label, by_repeat in summary["per_class_by_repeat"].items()
+            if label in scenarios[second][scenario]["per_class_by_repeat"]
+        ],
     }
 
 
-def _summary(cells: list[list[dict[str, Any]]]) -> dict[str, Any]:
+def _summary(cells: list[list[Scores]]) -> Json:
     """`cells` holds each language pair's scores for each repeat. The spread is over repeats."""
     every = [run for cell in cells for run in cell]
     labels = dict.fromkeys(label for run in every for label in run["labels"])
@@ -87,5 +99,10 @@ def _summary(cells: list[list[dict[str, Any]]]) -> dict[str, Any]:
         "per_class_f1": {
             label: spread([run["per_class"][label]["f1"] for run in every if label in run["labels"]])
             for label in labels
+        },
+        "per_class_by_repeat": {
+            label: np.mean([[run["per_class"][label]["f1"] for run in cell] for cell in cells], axis=0).tolist()
+            for label in labels
+            if all(label in run["labels"] for run in every)
         },
     }

@@ -1,1 +1,1 @@
-"""Model cards and publishing."""
+"""Publishing to the Hub."""

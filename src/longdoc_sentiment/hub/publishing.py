@@ -1,19 +1,21 @@
 """Uploads to the Hub. What goes up is written afresh into a temporary folder, so nothing else can go with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from huggingface_hub import HfApi, get_token
+from huggingface_hub import CommitInfo, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
+from ..checkpoints.cards import current_card, with_details
+from ..checkpoints.loading import loading
+from ..checkpoints.saving import save_checkpoint
 from ..errors import InputError, TransferError, first_line
-from ..inference.loading import loading
-from ..model import LongDocTokenizer
-from .checkpoints import save_checkpoint
+from ..model import LongDocConfig, LongDocTokenizer
+from ..model.modeling_longdoc import LongDocPreTrainedModel
+from .metadata import checked_languages, checked_licence
 
 
 def check_can_push(repository: str, token: str | None = None) -> None:
@@ -27,27 +29,54 @@ def check_can_push(repository: str, token: str | None = None) -> None:
 
 
 def push_model(
-    model: Any, repository: str, private: bool = True, token: str | None = None, tokenizer: Any = None, **commit: Any
-) -> Any:
-    """`commit` goes to `upload_folder`: `commit_message`, `revision`, `create_pr`."""
+    model: LongDocPreTrainedModel,
+    repository: str,
+    private: bool = True,
+    token: str | None = None,
+    tokenizer: LongDocTokenizer | None = None,
+    *,
+    licence: str | None = None,
+    languages: Sequence[str] = (),
+    tags: Sequence[str] | None = None,
+    max_shard_size: int | str | None = None,
+    **commit: str | bool | None,
+) -> CommitInfo:
+    """Publishes a model with its tokenizer, code and card. Stored checkpoints call this function by its path.
+
+    Args:
+        model: Its card is the `README.md` of the folder that it came from, if there is one.
+        repository: Such as `user/name`.
+        private: For a new repository.
+        token: With write access; by default, the one from `hf auth login`.
+        tokenizer: By default, the model's own.
+        licence, languages, tags: For the card.
+        max_shard_size: Splits the weights into files of this size, such as `"500MB"`.
+        commit: For `upload_folder`: `commit_message`, `commit_description`, `revision`, `create_pr`.
+    """
     check_can_push(repository, token)
-    if tokenizer is not None:
-        model.tokenizer = tokenizer
-    if model.tokenizer is None and model.config.encoder_config is not None:
+    tokenizer = model.tokenizer if tokenizer is None else tokenizer
+    if tokenizer is None and model.config.encoder_config is not None:
         if not model.name_or_path:
             raise InputError("This model was not loaded from a checkpoint, so pass its tokenizer: tokenizer=...")
         with loading(model.name_or_path):
-            model.tokenizer = LongDocTokenizer.from_pretrained(model.name_or_path)
+            tokenizer = LongDocTokenizer.from_pretrained(model.name_or_path)
+    details = checked_licence(licence), checked_languages(languages), [tags] if isinstance(tags, str) else tags or ()
     api = HfApi(token=token)
+    with _uploading(repository):
+        repository = api.create_repo(repository, private=private, exist_ok=True).repo_id
+    card = None
+    if model.config.model_type == LongDocConfig.model_type:
+        card = current_card(model.config, model.name_or_path, repository.rpartition("/")[2], repository)
+        card = with_details(card, *details)
     with TemporaryDirectory() as folder:
+        save_checkpoint(model, tokenizer, Path(folder), card, max_shard_size or "50GB")
         with _uploading(repository):
-            repository = api.create_repo(repository, private=private, exist_ok=True).repo_id
-        save_checkpoint(model, Path(folder), repository)
-        with _uploading(repository):
-            return api.upload_folder(repo_id=repository, folder_path=folder, **commit)
+            # Weights from an earlier push that was split differently would be loaded in place of these.
+            stale = ["model*.safetensors", "model.safetensors.index.json"]
+            return api.upload_folder(repo_id=repository, folder_path=folder, delete_patterns=stale, **commit)  # type: ignore[call-overload]
 
 
-def push_dataset(folder: Path, files: list[str], repository: str, private: bool = True) -> Any:
+def push_dataset(folder: Path, files: list[str], repository: str, private: bool = True) -> CommitInfo:
     check_can_push(repository)
     api = HfApi()
     with _uploading(repository):
@@ -60,11 +89,12 @@ def _uploading(repository: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
+        reason = " ".join(str(error).split())[:600]  # the Hub's own words come after the first line
         if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403):
             raise InputError(
-                f"The Hub refused to write to {repository} (status {error.response.status_code}). Check that your "
-                "token has write access to that name. Your local files are unchanged."
+                f"The Hub refused to write to {repository}. Check that your token has write access to that name. "
+                f"Your local files are unchanged. ({reason})"
             ) from None
         raise TransferError(
-            f"The upload to {repository} failed: {first_line(error)} Your local files are unchanged; push again."
+            f"The upload to {repository} failed: {reason} Your local files are unchanged; push again."
         ) from error

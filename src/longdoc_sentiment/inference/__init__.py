@@ -1,1 +1,1 @@
-"""The streaming predictor, its runtimes and the bundled model."""
+"""Texts in, predictions out, and nothing about files."""

@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import torch
 from torch import nn
 
-from .configuration_longdoc import LongDocConfig
-from .lexicon import Lexicon, Terms
+from .lexicon import Lexicon
 
 
 class DocumentClassifier(nn.Module):
+    """Its `lexicon` reads tokens and not vectors, so the model adds that part."""
+
     center: torch.Tensor  # subtracted from document vectors: the training mean for a probe, otherwise zero
 
-    def __init__(self, config: LongDocConfig, input_size: int) -> None:
+    def __init__(
+        self, input_size: int, labels: int, lexicon_size: int = 0, hidden_size: int = 0, dropout: float = 0.0
+    ) -> None:
         super().__init__()
         self.register_buffer("center", torch.zeros(input_size))
-        self.dropout = nn.Dropout(config.classifier_dropout)
-        self.hidden = nn.Linear(input_size, config.classifier_size) if config.classifier_size else None
-        self.output = nn.Linear(config.classifier_size or input_size, config.num_labels)
-        self.lexicon = Lexicon(config) if config.lexicon_size else None
+        self.dropout = nn.Dropout(dropout)
+        self.hidden = nn.Linear(input_size, hidden_size) if hidden_size else None
+        self.output = nn.Linear(hidden_size or input_size, labels)
+        self.lexicon = Lexicon(lexicon_size, labels) if lexicon_size else None
 
-    def forward(self, vectors: torch.Tensor, terms: Sequence[Terms] | None = None) -> torch.Tensor:
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
         """`[documents, input_size]` to `[documents, labels]`, before calibration."""
         features = self.dropout(vectors - self.center)
-        logits = self.output(features if self.hidden is None else self.hidden(features).relu())
-        return logits if self.lexicon is None or terms is None else logits + self.lexicon(terms)
+        return self.output(features if self.hidden is None else self.hidden(features).relu())
 
 
 def temperatures(logit_temperature: float, short_text_tokens: float, tokens: torch.Tensor) -> torch.Tensor:

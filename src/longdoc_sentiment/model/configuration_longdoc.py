@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypedDict
 
 from transformers import AutoConfig, PretrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHOICES = {
     "segmentation": ("head", "head_tail", "windows", "sentences"),
-    "segment_pooling": ("cls", "mean", "pooler"),
+    "segment_pooling": ("cls", "mean", "pooler", "logits"),
     "aggregation": ("norm", "mean", "cnn", "bilstm", "attention"),
 }
+
+
+class Adaptation(TypedDict):
+    scale: float  # on the logits of the model that was adapted
+    lexicon_size: int
+    for_targets: bool  # it applies only to documents with a target, or only to those without
+
+
+def has_bert_layout(encoder_config: PretrainedConfig) -> bool:
+    is_absolute = getattr(encoder_config, "position_embedding_type", "absolute") == "absolute"
+    return is_absolute and encoder_config.model_type in ("bert", "roberta", "xlm-roberta", "camembert")
 
 
 class LongDocConfig(PretrainedConfig):
@@ -25,6 +36,9 @@ class LongDocConfig(PretrainedConfig):
         lexicon_size: Tokens with a lexical weight; 0 turns lexical features off.
         logit_temperature, short_text_tokens: Logits are divided by
             `logit_temperature * sqrt(1 + short_text_tokens / tokens)`.
+        mention_token_id: The token on both sides of each mention, in a model that was trained for targets.
+        scores_tone: Whether the head is a `ToneScorer`, in place of a classifier of the document vector.
+        adaptations: What `train` added to a finished model, oldest first.
         training_run: What the model card says about training.
     """
 
@@ -52,6 +66,9 @@ class LongDocConfig(PretrainedConfig):
         cls_token_id: int | None = None,
         sep_token_id: int | None = None,
         pad_token_id: int | None = None,
+        mention_token_id: int | None = None,
+        scores_tone: bool = False,
+        adaptations: list[Adaptation] | None = None,
         training_run: dict[str, Any] | None = None,
         format_version: int = FORMAT_VERSION,
         **kwargs: Any,
@@ -65,17 +82,18 @@ class LongDocConfig(PretrainedConfig):
         # that lost it would silently attend to padding.
         if isinstance(encoder_config, PretrainedConfig):
             encoder_config = encoder_config.to_dict()
-        self.encoder_config: Any = None
+        self.encoder_config: PretrainedConfig = None
         if encoder_config is not None:
             self.encoder_config = AutoConfig.for_model(**{**encoder_config, "_name_or_path": ""})
-            vector_size = self.encoder_config.hidden_size
+            is_classifier = segment_pooling == "logits"
+            vector_size = self.encoder_config.num_labels if is_classifier else self.encoder_config.hidden_size
         self.segmentation = segmentation
         self.segment_pooling = segment_pooling
         self.aggregation = aggregation
         self.segment_length = segment_length
         self.window_overlap = window_overlap
         self.batch_tokens = batch_tokens
-        self.vector_size: Any = vector_size
+        self.vector_size = vector_size or 0
         self.classifier_size = classifier_size
         self.classifier_dropout = classifier_dropout
         self.cnn_filters = cnn_filters
@@ -84,13 +102,30 @@ class LongDocConfig(PretrainedConfig):
         self.lexicon_size = lexicon_size
         self.logit_temperature = logit_temperature
         self.short_text_tokens = short_text_tokens
+        self.mention_token_id = mention_token_id
+        self.scores_tone = scores_tone
+        self.adaptations = adaptations or []
         self.training_run = training_run
-        self.format_version = format_version
+        self.format_version = FORMAT_VERSION  # earlier formats differ only in lacking settings
         super().__init__(**kwargs)
-        self.cls_token_id: Any = cls_token_id
-        self.sep_token_id: Any = sep_token_id
-        self.pad_token_id: Any = pad_token_id
+        self.cls_token_id = cls_token_id
+        self.sep_token_id = sep_token_id
+        self.pad_token_id = pad_token_id
         self.check()
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.id2label[index] for index in range(self.num_labels)]
+
+    @property
+    def packs(self) -> bool:
+        """Whether several segments may share a row of a batch."""
+        return self.segment_pooling == "mean" and has_bert_layout(self.encoder_config)
+
+    def forget_scores(self) -> None:
+        """For when the weights change: the card must not go on quoting what the earlier ones scored."""
+        if self.training_run and self.training_run.get("scores"):
+            self.training_run = {**self.training_run, "scores": [], "against_start": None, "tuned_further": True}
 
     def check(self) -> None:
         for name, allowed in CHOICES.items():

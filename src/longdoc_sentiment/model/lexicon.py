@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from .configuration_longdoc import LongDocConfig
 from .segmentation import Segment, tokens_of
 
 Terms = tuple[torch.Tensor, torch.Tensor]  # a document's rows of the lexicon, and the TF-IDF value of each
@@ -25,7 +24,7 @@ class TermMatrix:
 
     def __init__(self, documents: Sequence[Terms]) -> None:
         self.rows, self.values = (torch.cat(parts) for parts in zip(*documents, strict=True))
-        sizes = torch.tensor([len(own) for own, _ in documents], device=self.rows.device)
+        sizes = torch.tensor([len(rows) for rows, _ in documents], device=self.rows.device)
         self.starts = sizes.cumsum(0) - sizes
 
     def __matmul__(self, weight: torch.Tensor) -> torch.Tensor:
@@ -38,12 +37,12 @@ class Lexicon(nn.Module):
     idf: torch.Tensor  # one entry for each known token, then one for all unknown tokens
     familiar_share: torch.Tensor  # the share of a document's squared TF-IDF that is known, in the training language
 
-    def __init__(self, config: LongDocConfig) -> None:
+    def __init__(self, size: int, labels: int) -> None:
         super().__init__()
-        self.register_buffer("token_ids", torch.zeros(config.lexicon_size, dtype=torch.long))
-        self.register_buffer("idf", torch.ones(config.lexicon_size + 1))
+        self.register_buffer("token_ids", torch.zeros(size, dtype=torch.long))
+        self.register_buffer("idf", torch.ones(size + 1))
         self.register_buffer("familiar_share", torch.ones(()))
-        self.scores = nn.Embedding(config.lexicon_size, config.num_labels)
+        self.scores = nn.Embedding(size, labels)
 
     def terms(self, segments: Sequence[Segment]) -> Terms:
         """The values fade quickly when more is unknown than in training, so other languages rest on the encoder."""
@@ -54,6 +53,9 @@ class Lexicon(nn.Module):
         values = nn.functional.normalize(values, dim=0)[known]
         return rows[known], values * (values.square().sum() / self.familiar_share).clamp(max=1) ** _FADE
 
-    def forward(self, documents: Sequence[Terms]) -> torch.Tensor:
+    def matrix(self, documents: Sequence[Sequence[Segment]]) -> TermMatrix:
+        return TermMatrix([self.terms(segments) for segments in documents])
+
+    def forward(self, documents: Sequence[Sequence[Segment]]) -> torch.Tensor:
         """`[documents, labels]`"""
-        return TermMatrix(documents) @ self.scores.weight
+        return self.matrix(documents) @ self.scores.weight

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,10 +10,10 @@ from torch import nn
 from transformers import AutoModelForMaskedLM
 from transformers.utils import ModelOutput
 
-from .batching import padded_batches
+from .batching import batches
 from .configuration_longdoc import LongDocPretrainingConfig
 from .modeling_longdoc import LongDocPreTrainedModel
-from .segmentation import segment_positions, unpadded_rows
+from .segmentation import Segment, segment_positions, unpadded_rows
 
 IGNORED = -100
 
@@ -54,13 +53,15 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
             torch.full_like(input_ids, IGNORED) if mlm_labels is None else mlm_labels, attention_mask
         )
         read = [segment_positions(ids, self.config)[0] for ids in rows]
-        states = self._token_states([tuple(ids[own].tolist()) for ids, own in zip(rows, read, strict=True)])
-        logits = self.sentiment(self.dropout(torch.stack([own[0] for own in states])))
+        states = self._token_states([tuple(ids[positions].tolist()) for ids, positions in zip(rows, read, strict=True)])
+        logits = self.sentiment(self.dropout(torch.stack([tokens[0] for tokens in states])))
 
-        targets = [wanted[own] for wanted, own in zip(targets, read, strict=True)]
+        targets = [wanted[positions] for wanted, positions in zip(targets, read, strict=True)]
         masked = [np.flatnonzero(wanted != IGNORED) for wanted in targets]
         token_losses = nn.functional.cross_entropy(
-            self._vocabulary_logits(torch.cat([own[1 + at] for own, at in zip(states, masked, strict=True)])).float(),
+            self._vocabulary_logits(
+                torch.cat([tokens[1 + at] for tokens, at in zip(states, masked, strict=True)])
+            ).float(),
             input_ids.new_tensor(np.concatenate([wanted[at] for wanted, at in zip(targets, masked, strict=True)])),
             reduction="none",
         )
@@ -71,21 +72,21 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
         return SentimentPretrainingOutput(
             loss=loss,
             logits=logits,
-            mlm_losses=torch.stack([own.sum() for own in token_losses.split(counts)]),
+            mlm_losses=torch.stack([losses.sum() for losses in token_losses.split(counts)]),
             masked_tokens=input_ids.new_tensor(counts),
         )
 
-    def _token_states(self, segments: list[tuple[int, ...]]) -> list[torch.Tensor]:
+    def _token_states(self, segments: list[Segment]) -> list[torch.Tensor]:
         """One `[padded length, hidden]` tensor for each segment."""
-        batches = list(padded_batches(segments, self.config, self.device))
+        planned = list(batches(segments, self.config, self.device, may_pack=False))
         # One lookup for all batches: each lookup's backward pass builds a gradient as large as the whole table.
-        embedded = self.masked_lm.get_input_embeddings()(torch.cat([ids.flatten() for _, ids, _ in batches]))
+        ids = torch.from_numpy(np.concatenate([batch.ids.ravel() for batch in planned])).to(self.device)
+        parts = self.masked_lm.get_input_embeddings()(ids).split([batch.ids.size for batch in planned])
         states: dict[int, torch.Tensor] = {}
-        for (indices, _, mask), own in zip(
-            batches, embedded.split([ids.numel() for _, ids, _ in batches]), strict=True
-        ):
-            output = self.masked_lm.base_model(inputs_embeds=own.view(*mask.shape, -1), attention_mask=mask)
-            states.update(zip(indices, output.last_hidden_state, strict=True))
+        for batch, embedded in zip(planned, parts, strict=True):
+            mask = torch.from_numpy(batch.owners).to(self.device)
+            output = self.masked_lm.base_model(inputs_embeds=embedded.view(*mask.shape, -1), attention_mask=mask)
+            states.update(zip(batch.indices, output.last_hidden_state, strict=False))
         return [states[index] for index in range(len(segments))]
 
     def _vocabulary_logits(self, states: torch.Tensor) -> torch.Tensor:
@@ -95,7 +96,7 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
         and these states replace its encoder's output.
         """
 
-        def substitute(module: nn.Module, inputs: Any, output: Any) -> None:
+        def substitute(module: nn.Module, inputs: object, output: ModelOutput) -> None:
             output["last_hidden_state"] = states.unsqueeze(0)
 
         with self.masked_lm.base_model.register_forward_hook(substitute):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any
+from itertools import chain, pairwise
 
 import numpy as np
+import torch
 
 from .configuration_longdoc import LongDocConfig
 
@@ -20,8 +20,8 @@ def segment_positions(ids: np.ndarray, config: LongDocConfig) -> list[np.ndarray
     content = np.flatnonzero((ids != config.cls_token_id) & (ids != config.sep_token_id))
     if config.segmentation == "sentences":
         # Sentence marks are the gaps in `content`. A sentence past the limit is cut into equal parts.
-        sentences = np.split(content, np.flatnonzero(np.diff(content) > 1) + 1)
-        return [part for sentence in sentences for part in _equal_parts(sentence, room)]
+        cuts = [0, *(np.flatnonzero(content[1:] - content[:-1] > 1) + 1).tolist(), len(content)]
+        return [part for start, end in pairwise(cuts) for part in _equal_parts(content[start:end], room)]
     if len(content) <= room or config.segmentation == "head":
         return [content[:room]]
     if config.segmentation == "head_tail":
@@ -31,16 +31,16 @@ def segment_positions(ids: np.ndarray, config: LongDocConfig) -> list[np.ndarray
     return [content[start : start + room] for start in starts]
 
 
-def segment(ids: Any, config: LongDocConfig) -> list[Segment]:
-    ids = np.asarray(ids)
-    return [tuple(ids[positions].tolist()) for positions in segment_positions(ids, config)]
+def segment(ids: Sequence[int] | np.ndarray, config: LongDocConfig) -> list[Segment]:
+    array = np.asarray(ids)
+    return [tuple(array[positions].tolist()) for positions in segment_positions(array, config)]
 
 
 def tokens_of(segments: Sequence[Segment]) -> np.ndarray:
     return np.fromiter(chain.from_iterable(segments), dtype=np.int64)
 
 
-def unpadded_rows(values: Any, attention_mask: Any) -> list[np.ndarray]:
+def unpadded_rows(values: torch.Tensor, attention_mask: torch.Tensor | None) -> list[np.ndarray]:
     """The rows of a `[documents, length]` tensor without their padding, on whichever side it is."""
     rows = values.cpu().numpy()
     if attention_mask is None:

@@ -3,14 +3,14 @@ language's class shares into other languages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
 
+from ..model import LongDocConfig, LongDocForSequenceClassification
 from ..model.classification import temperatures
-from .vectors import Encoded, Side, head_logits
+from .vectors import Encoded, head_logits
 
 _EXCERPT_SENTENCES = (1, 2, 4)
 # A handful of held-out documents, all classified rightly, would otherwise drive the temperature to zero.
@@ -20,31 +20,38 @@ _PRIOR_STRENGTH = 2.0
 @dataclass(frozen=True)
 class HeldOut:
     logits: torch.Tensor  # `[documents, labels]`, not calibrated
-    labels: list[int]
-    documents: Sequence[Encoded]
+    labels: torch.Tensor  # `[documents]`
+    tokens: torch.Tensor  # `[documents]`
 
     @classmethod
-    def of(cls, model: Any, side: Side) -> "HeldOut":
-        documents = [document for document, _ in side]
-        return cls(head_logits(model, documents), [label for _, label in side], documents)
+    def of(
+        cls, model: LongDocForSequenceClassification, documents: Sequence[Encoded], labels: torch.Tensor
+    ) -> "HeldOut":
+        tokens = torch.tensor([sum(map(len, document.segments)) for document in documents])
+        return cls(head_logits(model, documents), labels, tokens)
 
+    @classmethod
+    def of_openings(
+        cls, model: LongDocForSequenceClassification, documents: Sequence[Encoded], labels: torch.Tensor
+    ) -> "HeldOut | None":
+        """The first sentences of each document, with its label: they show how far short texts can be trusted."""
+        rows, openings = [], []
+        for row, document in enumerate(documents):
+            for count in _EXCERPT_SENTENCES:
+                if count < len(document.segments):
+                    rows.append(row)
+                    openings.append(Encoded(document.segments[:count], document.vectors[:count]))
+        return cls.of(model, openings, labels[rows]) if rows else None
 
-def openings(side: Side) -> Side:
-    """The first sentences of each document, with its label: they show how far short texts can be trusted."""
-    return [
-        (Encoded(document.segments[:count], document.vectors[:count]), label)
-        for document, label in side
-        for count in _EXCERPT_SENTENCES
-        if count < len(document.segments)
-    ]
+    def calibrated(self, config: LongDocConfig) -> torch.Tensor:
+        return self.logits / temperatures(config.logit_temperature, config.short_text_tokens, self.tokens)
 
 
 def fit_temperature(whole: Sequence[HeldOut], short: Sequence[HeldOut] = ()) -> dict[str, float]:
     """The config's `logit_temperature` and `short_text_tokens`. Without short texts, length plays no part."""
     parts = [*whole, *short]
     logits = torch.cat([part.logits for part in parts]).double()
-    labels = torch.tensor([label for part in parts for label in part.labels])
-    tokens = torch.tensor([sum(map(len, document.segments)) for part in parts for document in part.documents])
+    labels, tokens = torch.cat([part.labels for part in parts]), torch.cat([part.tokens for part in parts])
     weights = torch.ones(len(labels), dtype=torch.float64)
     weights[sum(len(part.labels) for part in whole) :] /= len(_EXCERPT_SENTENCES)
 

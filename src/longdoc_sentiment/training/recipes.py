@@ -1,12 +1,16 @@
 """A recipe is one setting of the model plus a training plan."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
 
+from ..checkpoints.bundled import DEFAULT_MODEL
 from ..errors import InputError, listed
 from ..model import LongDocConfig
+from ..storage import Json
+
+logger = logging.getLogger(__name__)
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 LABSE = "sentence-transformers/LaBSE"
@@ -18,8 +22,10 @@ _MODEL_FIELDS = (
 _TUNINGS = ("frozen", "documents", "windows")
 _MAY_BE_ZERO = (
     *("window_overlap", "classifier_size", "classifier_dropout", "top_layers"),
-    *("weight_decay", "warmup", "head_patience"),
+    *("weight_decay", "warmup", "head_patience", "least_steps", "head_least_steps"),
 )
+_OF_THE_SCHEDULE = ("least_steps", "head_least_steps")  # they name a stage's folder by the epochs that they lead to
+_OF_A_NEW_HEAD = (*_MODEL_FIELDS, "encoder", "tuning", "probe")  # changing one of these leaves nothing to adapt
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Recipe:
     learning_rate: float = 2e-5
     batch_size: int = 16
     epochs: int = 3
+    least_steps: int = 400
     weight_decay: float = 0.01
     warmup: float = 0.1
 
@@ -52,8 +59,10 @@ class Recipe:
     head_learning_rate: float = 2e-5
     head_batch_size: int = 16
     head_epochs: int = 3
+    head_least_steps: int = 1400
     head_patience: int = 0
 
+    adapts: bool = False
     probe: bool = False
     lexicon: bool = False
     balance_classes: bool = False
@@ -74,13 +83,14 @@ class Recipe:
             raise InputError(str(error)) from None
 
     @property
-    def model_settings(self) -> dict[str, Any]:
+    def model_settings(self) -> Json:
         return {name: getattr(self, name) for name in _MODEL_FIELDS}
 
     @property
-    def distinctive_settings(self) -> dict[str, Any]:
+    def distinctive_settings(self) -> Json:
         """For hashes: without the defaults, so that a setting added by a later release changes none."""
-        return {own.name: getattr(self, own.name) for own in fields(self) if getattr(self, own.name) != own.default}
+        defaults = {field.name: field.default for field in fields(self) if field.name not in _OF_THE_SCHEDULE}
+        return {name: getattr(self, name) for name, default in defaults.items() if getattr(self, name) != default}
 
     @property
     def trains_probe(self) -> bool:
@@ -88,20 +98,50 @@ class Recipe:
         is_linear = self.aggregation in ("mean", "norm") and not self.classifier_size
         return self.probe and is_linear and self.tuning != "documents"
 
-    def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
+    def with_settings(self, settings: Mapping[str, object]) -> "Recipe":
         """Values may be strings, as typed after --set. A None leaves the recipe's value."""
-        types: dict[str, Any] = {field.name: field.type for field in fields(self)}
-        given = {name.replace("-", "_"): value for name, value in settings.items() if value is not None}
-        if unknown := [name for name in given if name not in types]:
+        types: Json = {field.name: field.type for field in fields(self)}
+        typed = {name.replace("-", "_"): value for name, value in settings.items() if value is not None}
+        if unknown := [name for name in typed if name not in types]:
             raise InputError(f"Unknown setting {listed(unknown)}. The settings are: {', '.join(types)}.")
-        if self.tuning == "frozen" == given.get("tuning", "frozen"):  # only the head trains, so these mean the head's
+        given: Json = {name: _converted(name, value, types[name]) for name, value in typed.items()}
+        if given.get("tuning", self.tuning) == "frozen":  # only the head trains, so these mean the head's
             for name in ("learning_rate", "batch_size", "epochs"):
                 if name in given:
                     given[f"head_{name}"] = given.pop(name)
-        return replace(self, **{name: _converted(name, value, types[name]) for name, value in given.items()})
+        implied: Json = {f"{part}least_steps": 0 for part in ("", "head_") if f"{part}epochs" in given}
+        if "encoder" in given or any(given[name] != getattr(self, name) for name in given if name in _OF_A_NEW_HEAD):
+            implied["adapts"] = False
+        recipe = replace(self, **implied | given)
+        recipe._check_used(given)
+        return recipe
+
+    def _check_used(self, given: Json) -> None:
+        if given.get("top_layers") and self.tuning == "frozen":
+            raise InputError(
+                f"The {self.name} recipe keeps its encoder frozen, so top_layers would do nothing. "
+                "Add --set tuning=documents, or choose another recipe."
+            )
+        steps = [name.removeprefix("head_") for name in ("head_learning_rate", "head_batch_size") if name in given]
+        if steps and self.trains_probe:
+            raise InputError(
+                f"The {self.name} recipe's probe is solved on all rows at once, so it has no {' or '.join(steps)}. "
+                "Leave that out, or add --set probe=false to train the head by steps."
+            )
+        is_used = {
+            "lstm_size": self.aggregation == "bilstm",
+            "window_overlap": self.segmentation == "windows",
+            "lexicon": self.trains_probe,
+            "probe": self.trains_probe,
+            **dict.fromkeys(("weight_decay", "warmup"), not (self.trains_probe and self.tuning == "frozen")),
+            **dict.fromkeys(("head_learning_rate", "head_batch_size", "head_epochs"), self.tuning != "documents"),
+            "head_patience": self.tuning != "documents" and not self.trains_probe,
+        }
+        if idle := [name for name in given if given[name] and not is_used.get(name, True)]:
+            logger.warning("The %s recipe has no part that %s would change.", self.name, listed(idle))
 
 
-def _converted(name: str, value: Any, kind: type) -> Any:
+def _converted(name: str, value: object, kind: type) -> object:
     try:
         return {"true": True, "false": False}[str(value).lower()] if kind is bool else kind(str(value))
     except (KeyError, ValueError):
@@ -119,6 +159,7 @@ _MULTIEMO = Recipe(
     classifier_dropout=0.2,
     tuning="frozen",
     head_patience=25,
+    head_least_steps=0,
     # The paper names no optimiser, learning rate, batch size or limit on epochs. These are ours.
     head_learning_rate=1e-3,
     head_batch_size=256,
@@ -128,10 +169,11 @@ _MULTIEMO = Recipe(
 )
 _DEFAULT = Recipe(
     "default",
-    encoder="bundled",
+    encoder=DEFAULT_MODEL,
+    adapts=True,
     segmentation="sentences",
     segment_pooling="mean",
-    segment_length=128,  # MiniLM learned its sentence vectors on at most this many tokens
+    segment_length=128,  # the encoder learned its sentence vectors on at most this many tokens
     tuning="frozen",
     probe=True,
     lexicon=True,
@@ -141,6 +183,7 @@ _DEFAULT = Recipe(
     head_batch_size=32,
     head_epochs=400,
     head_patience=5,
+    head_least_steps=0,
     warmup=0.0,
 )
 RECIPES = {
@@ -159,9 +202,16 @@ RECIPES = {
 }
 
 
-def get_recipe(recipe: str | Recipe, settings: Mapping[str, Any] | None = None) -> Recipe:
+def get_recipe(recipe: str | Recipe, settings: Mapping[str, object] | None = None, model: str | None = None) -> Recipe:
+    """`model` is the finished model that the default recipe starts from."""
     if isinstance(recipe, str):
         if recipe not in RECIPES:
             raise InputError(f"Unknown recipe {recipe!r}. The recipes are: {', '.join(RECIPES)}.")
         recipe = RECIPES[recipe]
-    return recipe.with_settings(settings or {})
+    recipe = recipe.with_settings(settings or {})
+    if model and not recipe.adapts:
+        raise InputError(
+            "--model names the model that the default recipe refines, so it cannot go with another recipe, another "
+            f"encoder or another way of reading. To use only its encoder: --encoder {model}"
+        )
+    return replace(recipe, encoder=str(model)) if model else recipe

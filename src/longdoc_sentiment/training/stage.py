@@ -6,25 +6,35 @@ import shutil
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import torch
+from accelerate import Accelerator
 from safetensors.torch import load_model, save_model
-from transformers import EarlyStoppingCallback, PrinterCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers import (
+    EarlyStoppingCallback,
+    PrinterCallback,
+    Trainer,
+    TrainerCallback,
+    TrainerControl,
+    TrainerState,
+    TrainingArguments,
+)
 
 from .. import progress
-from ..inference.devices import best_device, mixed_precision
-from ..inference.quiet import quiet
+from ..checkpoints.quiet import quiet
 from ..processes import process_count
-from ..storage import whole_file
+from ..runtimes.devices import best_device, mixed_precision
+from ..storage import Json, whole_file
 from .recipes import Recipe
 
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_CHECKPOINTS = 600
+_MOST_EPOCHS_LOGGED = 20  # beyond that, every tenth
+History = list[dict[str, float]]  # the development scores of each evaluation
 
 
-def arguments(folder: Path, recipe: Recipe, seed: int, batch_size: int, **settings: Any) -> TrainingArguments:
+def arguments(folder: Path, recipe: Recipe, seed: int, batch_size: int, settings: Json) -> TrainingArguments:
     device = best_device()
     precision = mixed_precision(device) if recipe.mixed_precision else None
     defaults = {
@@ -52,7 +62,7 @@ def arguments(folder: Path, recipe: Recipe, seed: int, batch_size: int, **settin
     return result
 
 
-def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: bool = False) -> list[dict[str, float]]:
+def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: bool = False) -> History:
     """Leaves the best weights in `trainer.model`, and returns the development scores of each evaluation.
 
     With `baseline`, the first scores are those before any training.
@@ -71,7 +81,7 @@ def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: b
         trainer.add_callback(EarlyStoppingCallback(patience))
     trainer.args.eval_on_start = baseline and not resumed
     with quiet(), ExitStack() as stack:
-        trainer.add_callback(_Companion(description, stack, trainer.accelerator))
+        trainer.add_callback(_ProgressAndTimedSaves(description, stack, trainer.accelerator))
         trainer.train(resume_from_checkpoint=resumed and str(resumed))
     history = [
         {name.removeprefix("eval_"): value for name, value in entry.items() if not _is_timing(name)}
@@ -105,28 +115,39 @@ def _last_whole_checkpoint(folder: Path) -> Path | None:
     return None
 
 
-class _Companion(TrainerCallback):
+class _ProgressAndTimedSaves(TrainerCallback):
     """Reports progress, and saves within an epoch when epochs are long."""
 
-    def __init__(self, description: str, stack: ExitStack, accelerator: Any) -> None:
+    def __init__(self, description: str, stack: ExitStack, accelerator: Accelerator) -> None:
         self.description, self.stack, self.accelerator = description, stack, accelerator
         self.saved_at = time.monotonic()
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         self.advance = self.stack.enter_context(progress.task(self.description, state.max_steps - state.global_step))
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_step_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         self.advance(1)
         is_due = torch.tensor(time.monotonic() - self.saved_at > SECONDS_BETWEEN_CHECKPOINTS, device=args.device)
         # Every process must agree. At an epoch's end, the save must wait for the evaluation that follows.
         if self.accelerator.reduce(is_due.float(), "sum") > 0 and state.epoch % 1:
             control.should_save = True
 
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_save(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object) -> None:
         self.saved_at = time.monotonic()
 
-    def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
-        if args.eval_strategy == "epoch":
+    def on_evaluate(
+        self,
+        args: TrainingArguments,
+        state: TrainerState,
+        control: TrainerControl,
+        metrics: dict[str, float],
+        **kwargs: object,
+    ) -> None:
+        if args.num_train_epochs <= _MOST_EPOCHS_LOGGED or round(state.epoch or 0) % 10 == 0:
             shown = [
                 (name, metrics.get(f"eval_{name}")) for name in ("loss", "macro_f1", "perplexity", "sentiment_loss")
             ]

@@ -1,0 +1,1 @@
+"""Loading and saving models, their cards, and the bundled ones."""

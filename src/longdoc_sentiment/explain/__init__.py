@@ -1,1 +1,0 @@
-"""Shaded articles, the attention study and reports."""

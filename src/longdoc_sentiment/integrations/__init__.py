@@ -1,0 +1,1 @@
+"""scikit-learn, and batches of rows for Ray, Spark and datasets."""

@@ -1,0 +1,100 @@
+"""A scikit-learn classifier of whole documents."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..data.documents import Unreadable, as_text
+from ..data.examples import Example, label_names
+from ..data.labels import label_name
+from ..errors import InputError
+from ..storage import cache_folder
+from ..training.fitting import Fitter, TrainingData
+from ..training.recipes import get_recipe
+
+
+class SentimentEstimator(ClassifierMixin, BaseEstimator):
+    """Trains a recipe on texts. A frozen encoder's vectors are cached, so a search encodes each text once.
+
+    Args:
+        recipe: As for `train`.
+        model: The model that the default recipe refines, if the labels are exactly its own. By default, `bundled`.
+        encoder: A BERT-like model, in place of the recipe's.
+        lexicon, balance_classes: The recipe's settings of those names. None leaves the recipe's value.
+        settings: Any other settings of the recipe.
+        seed: The same seed repeats a fit.
+    """
+
+    def __init__(
+        self,
+        recipe: str = "default",
+        model: str | None = None,
+        encoder: str | None = None,
+        lexicon: bool | None = None,
+        balance_classes: bool | None = None,
+        settings: Mapping[str, object] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.recipe = recipe
+        self.model = model
+        self.encoder = encoder
+        self.lexicon = lexicon
+        self.balance_classes = balance_classes
+        self.settings = settings
+        self.seed = seed
+
+    def fit(self, X: Iterable[object], y: Iterable[object]) -> "SentimentEstimator":
+        """`X` is a column of texts, and `y` their labels, of any type."""
+        texts, labels = _texts(X), np.asarray(list(y)).ravel()
+        if len(texts) != len(labels):
+            raise InputError(f"There are {len(texts):,} texts and {len(labels):,} labels.")
+        if not all(map(label_name, labels.tolist())):
+            raise InputError("Some labels are missing. Drop those rows first.")
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        names = [str(label_name(label)) for label in self.classes_]
+        if len(set(names)) < len(names):  # they differ only in case, and to scikit-learn that makes them two
+            names = list(map(str, range(len(names))))
+        examples = [Example(text, names[number]) for text, number in zip(texts, numbers, strict=True)]
+        named = {"encoder": self.encoder, "lexicon": self.lexicon, "balance_classes": self.balance_classes}
+        recipe = get_recipe(self.recipe, named | dict(self.settings or {}), self.model and str(self.model))
+        with tempfile.TemporaryDirectory() as work:
+            self.fitted_ = Fitter(Path(work)).fit(recipe, TrainingData(examples), self.seed)
+        self._columns = list(map(label_names(examples).index, names))
+        return self
+
+    def predict_proba(self, X: Iterable[object]) -> np.ndarray:
+        """`[texts, classes]`, in the order of `classes_`."""
+        check_is_fitted(self)
+        examples = [Example(text, "") for text in _texts(X)]
+        if not examples:
+            return np.empty((0, len(self.classes_)))
+        # The fit may have happened in another process or on another machine.
+        self.fitted_.cache.folder = cache_folder("vectors")
+        return self.fitted_.probabilities(examples)[:, self._columns]
+
+    def predict(self, X: Iterable[object]) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _texts(X: Iterable[object]) -> list[str]:
+    shape = getattr(X, "shape", (0,))
+    if isinstance(X, str) or shape[1:] not in ((), (1,)):
+        raise InputError("Pass one column of texts, such as data['text'].")
+    texts = []
+    for row, cell in enumerate(np.asarray(X).ravel().tolist() if len(shape) == 2 else X):
+        try:
+            texts.append(as_text(cell.as_py() if hasattr(cell, "as_py") else cell))
+        except Unreadable as problem:
+            raise InputError(f"Row {row} cannot be read ({problem}). Drop such rows first.") from None
+    return texts

@@ -1,0 +1,1 @@
+"""From file to file: the journal, resuming, updating and several processes."""

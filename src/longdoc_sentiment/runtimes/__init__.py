@@ -1,0 +1,1 @@
+"""Devices, and the encoder at lower precision."""

@@ -1,0 +1,74 @@
+"""The encoder at lower precision. Nothing else is swapped: segmentation and aggregation stay the model's own."""
+
+from collections.abc import Iterable
+
+import torch
+
+from ..checkpoints.pairs import Checkpoint
+from ..errors import InputError
+from ..model.batching import Batch, EncodeBatch, encode_segments
+from ..model.segmentation import segment
+from . import int8
+
+LEAST_COSINE, MOST_PROBABILITY_SHIFT = 0.99, 0.05
+# Model-written, in several scripts. Joined, they also make one long segment.
+_CHECK_TEXTS = (
+    "The factory will close in March, and four hundred people will lose their jobs.",
+    "Podjetje je lani podvojilo dobiček in bo zaposlilo še petdeset ljudi.",
+    "Die Sitzung des Gemeinderats beginnt am Montag um neun Uhr.",
+    "Наводнение разрушило десятки домов, жители остались без света.",
+    "El hospital celebra el éxito de su primer trasplante.",
+    "新的图书馆今天开放，市民非常高兴。",
+    "أعلنت الوزارة موعد الامتحانات النهائية.",
+    "Nie polecam.",
+)
+
+
+class FastRuntime:
+    """int8 on a CPU, half precision on a GPU. It is refused if it disagrees with float32 on this machine."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self._sampled_weights = self._sample_weights()
+        candidates: Iterable[EncodeBatch]
+        if checkpoint.model.device.type != "cpu":
+            candidates = [self._in_half_precision]
+        else:
+            methods: list[int8.Method] = ["static", "dynamic"] if checkpoint.model.config.packs else ["dynamic"]
+            candidates = (int8.int8_encoder(checkpoint, method) for method in methods)
+        for candidate in candidates:
+            cosine, shift = _disagreement(checkpoint, candidate)
+            if cosine >= LEAST_COSINE and shift <= MOST_PROBABILITY_SHIFT:
+                self.encode_batch = candidate
+                return
+        raise InputError(
+            f"At fast speed this model disagrees with itself on this machine (cosine {cosine:.3f}, and a probability "
+            f"moved by {shift:.3f}; the limits are {LEAST_COSINE} and {MOST_PROBABILITY_SHIFT}). Use --speed exact."
+        )
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the encoder was trained further since it was converted."""
+        return not torch.equal(self._sampled_weights, self._sample_weights())
+
+    def _sample_weights(self) -> torch.Tensor:
+        parameters = self.checkpoint.encoder.model.parameters()
+        return torch.cat([weights.detach().reshape(-1)[-8:] for weights in parameters]).cpu()
+
+    def _in_half_precision(self, batch: Batch) -> torch.Tensor:
+        with torch.autocast(self.checkpoint.model.device.type, torch.float16):
+            return self.checkpoint.model.longdoc.encode_batch(batch)
+
+
+@torch.no_grad()
+def _disagreement(checkpoint: Checkpoint, encode_batch: EncodeBatch) -> tuple[float, float]:
+    """The least cosine between a vector and float32's, and the most that a probability moves."""
+    model, texts = checkpoint.model, [*_CHECK_TEXTS, " ".join(_CHECK_TEXTS).replace(".", ",")]
+    segments = [segment(ids, model.config)[0] for ids in checkpoint.encoder.tokenizer.encode_documents(texts)]
+    exact = encode_segments(segments, model.longdoc.encode_batch, model.config, model.device)
+    fast = encode_segments(segments, encode_batch, model.config, model.device)
+    documents = [[content] for content in segments]
+    wanted, found = (model.classify(vectors.split(1), documents).softmax(dim=-1) for vectors in (exact, fast))
+    # A stock classifier's vectors are its logits, whose direction means nothing when they are near zero.
+    cosine = 1.0 if model.config.segment_pooling == "logits" else torch.cosine_similarity(exact, fast).min().item()
+    return cosine, (wanted - found).abs().max().item()

@@ -1,0 +1,69 @@
+import statistics
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize_scalar
+from scipy.stats import binomtest
+
+from longdoc_sentiment.summaries.intervals import change, corrected_shares, prediction_powered, wilson
+
+
+def archive(rng, size, shares, skill):
+    """True classes, and a model that leans towards the first."""
+    truth = rng.choice(len(shares), size, p=shares)
+    odds = np.exp(skill * np.eye(len(shares))[truth] + rng.normal(size=(size, len(shares))) + np.eye(len(shares))[0])
+    return truth, odds / odds.sum(axis=1, keepdims=True)
+
+
+def test_the_estimate_is_the_rectified_mean_of_least_variance():
+    """An independent route: search for the weight, with no closed form."""
+    truth, chances = archive(np.random.default_rng(0), 4000, [0.2, 0.5, 0.3], 1.5)
+    answers, checked, unchecked = np.eye(3)[truth[:1000]], chances[:1000], chances[1000:]
+
+    def variances(weight):
+        return [
+            statistics.pvariance((answers[:, k] - weight * checked[:, k]).tolist()) / 1000
+            + statistics.pvariance((weight * unchecked[:, k]).tolist()) / 3000
+            for k in range(3)
+        ]
+
+    weight = minimize_scalar(lambda weight: sum(variances(weight)), bounds=(0, 1)).x
+    share, variance = prediction_powered(answers, checked, unchecked)
+    assert 0.5 < weight < 0.99 and variance == pytest.approx(variances(weight), rel=5e-3)
+    assert share == pytest.approx(answers.mean(0) + weight * (unchecked.mean(0) - checked.mean(0)), abs=3e-4)
+
+
+@pytest.mark.parametrize(("right", "count"), [(0, 5), (3, 10), (97, 100)])
+def test_wilson_is_scipys(right, count):
+    found = wilson(np.array([right / count]), count)
+    assert (found.low[0], found.high[0]) == pytest.approx(tuple(binomtest(right, count).proportion_ci(method="wilson")))
+
+
+def test_a_change_is_newcombes_published_example():
+    found = change(wilson(np.array([48 / 80]), 80), wilson(np.array([56 / 70]), 70))
+    assert (found.low[0], found.high[0]) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+
+
+@pytest.mark.parametrize(("shares", "count"), [([0.2, 0.5, 0.3], 100), ([0.02, 0.9, 0.08], 100), ([0.3, 0.3, 0.4], 20)])
+def test_intervals_cover_the_truth_although_the_model_leans(shares, count):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(500):
+        truth, chances = archive(rng, 2000, shares, 2.5)
+        found = corrected_shares(truth[:count], chances[:count], chances[count:])
+        covered.append((found.low <= shares) & (shares <= found.high))
+    assert np.mean(covered, axis=0).min() >= 0.92
+
+
+@given(st.integers(0, 1000), st.integers(0, 60), st.integers(0, 60), st.sampled_from([0, 2, 30]))
+def test_intervals_stay_inside_the_range_and_never_collapse_or_widen(seed, count, others, skill):
+    truth, chances = archive(np.random.default_rng(seed), count + others + 1, [0.05, 0.6, 0.35], skill)
+    found = corrected_shares(truth[:count], chances[:count], chances[count:])
+    assert (found.low >= 0).all() and (found.high <= 1 + 1e-12).all() and found.share.sum() == pytest.approx(1)
+    assert (
+        (found.low <= found.share).all() and (found.share <= found.high).all() and (found.high - found.low > 0.02).all()
+    )
+    if count:
+        alone = wilson(np.eye(3)[truth[:count]].mean(axis=0), count)
+        assert (found.high - found.low <= alone.high - alone.low + 1e-12).all()
