@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-lowest test-cluster lint benchmark
 
 demo: .venv/.demo
 	@echo "Six model-written sample articles:"
@@ -10,6 +10,18 @@ demo: .venv/.demo
 
 test: .venv/.dev .venv/.transformers-4
 	$(BIN)/pytest -q -n 2
+
+# The same tests on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: .venv/.dev
+	$(PYTHON) -m venv .venv/lowest
+	$(BIN)/python tools/lowest_versions.py > .venv/lowest/constraints.txt
+	.venv/lowest/bin/pip install --quiet --disable-pip-version-check -c .venv/lowest/constraints.txt -e ".[all,test]"
+	.venv/lowest/bin/pytest -q -n 2
+
+# Ray and Spark, on this machine alone. Spark needs Java 17 or later.
+test-cluster: .venv/.dev
+	$(PIP) -c constraints.txt "ray[data]" pyspark
+	$(BIN)/pytest -q -m cluster
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -8,10 +8,12 @@ import time
 from pathlib import Path
 
 import transformers
-from longdoc_sentiment.data.sources import ReadOptions
 
-from longdoc_sentiment.data.examples import read_test_examples
+from longdoc_sentiment.data.options import ReadOptions
+from longdoc_sentiment.sources.opening import open_table, read_test_examples
+from longdoc_sentiment.storage import cache_folder
 from longdoc_sentiment.training.recipes import MBERT
+from longdoc_sentiment.training.vectors import VectorCache
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -20,6 +22,21 @@ transformers.logging.disable_progress_bar()
 def distinct_examples(*paths):
     examples = [example for path in paths for example in read_test_examples(path, ReadOptions())]
     return list({example.identity: example for example in examples}.values())
+
+
+def labelled_sets(paths):
+    """For files and folders. A `target` column is used, and rows whose `split` is `train` are left out."""
+    for path in map(Path, paths):
+        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+            table = open_table(file, ReadOptions())
+            rows = [row for row in table.rows() if row.get("split") != "train"]
+            options = ReadOptions(about_column="target" if "target" in table.columns else None)
+            yield file.stem, read_test_examples(rows, options)
+
+
+def cached_vectors(checkpoint):
+    """In bfloat16 where the processor has it. Each text is then encoded once for all benchmarks."""
+    return VectorCache(checkpoint, cache_folder("vectors"), use_mixed_precision=True)
 
 
 def evenly(items, count):

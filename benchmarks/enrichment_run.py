@@ -9,11 +9,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from longdoc_sentiment.data.sources import ReadOptions
-
 from longdoc_sentiment import new_classifier
-from longdoc_sentiment.data.examples import PARENT_COLUMNS, label_names, read_splits, read_test_examples
+from longdoc_sentiment.checkpoints.pairs import Checkpoint
+from longdoc_sentiment.data.examples import PARENT_COLUMNS, label_names
 from longdoc_sentiment.data.leaks import without_leaks
+from longdoc_sentiment.data.options import ReadOptions
+from longdoc_sentiment.sources.opening import read_splits, read_test_examples
 from longdoc_sentiment.training.recipes import get_recipe
 from longdoc_sentiment.training.tuning import enrich
 
@@ -26,4 +27,6 @@ sentences = without_leaks(read_splits(source, ReadOptions(), PARENT_COLUMNS)["tr
 recipe = get_recipe("enriched", {"enrichment_epochs": epochs})
 model = new_classifier(recipe.encoder, label_names(sentences))
 with tempfile.TemporaryDirectory() as folder:
-    enrich(model, recipe, random.Random(0).sample(sentences, int(rows)), Path(folder), seed=0)
+    enrich(
+        Checkpoint(model, model.tokenizer), recipe, random.Random(0).sample(sentences, int(rows)), Path(folder), seed=0
+    )

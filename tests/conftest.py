@@ -19,11 +19,13 @@ os.environ["OMP_NUM_THREADS"] = "1"  # tiny models gain nothing from threads, an
 
 import pytest  # noqa: E402
 import tiny  # noqa: E402
+from helpers import free_port  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from longdoc_sentiment import Classifier, progress, train  # noqa: E402
 from longdoc_sentiment.cli import display  # noqa: E402
 from longdoc_sentiment.cli.main import main  # noqa: E402
+from longdoc_sentiment.web.server import launch  # noqa: E402
 
 
 class Stream(io.TextIOWrapper):
@@ -125,3 +127,12 @@ def cli(monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def address(small):
+    """Of a server."""
+    server = launch(small, port=free_port())
+    assert server.local_url.startswith("http://127.0.0.1:")
+    yield server.local_url
+    server.close()

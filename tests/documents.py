@@ -6,10 +6,11 @@ import textwrap
 import docx
 from fpdf import FPDF
 
+_LEAD = "The mill is bankrupt, and all of its two hundred workers will lose their jobs before the summer."
 ARTICLES = [
-    ("Mill shuts", "Example Post", "2024-03-05", ["The mill is bankrupt, and all of its two hundred workers will lose their jobs before the summer.", "NOTE: debts remain."]),
+    ("Mill shuts", "Example Post", "2024-03-05", [_LEAD, "NOTE: debts remain."]),
     ("Bakery's record year", "Valley Times", "2019-07-02", ["The bakery doubled its profit."]),
-]  # fmt: skip
+]
 ROWS = [
     {"title": title, "outlet": outlet, "date": day, "text": "\n\n".join(body)} for title, outlet, day, body in ARTICLES
 ]

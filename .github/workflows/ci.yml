@@ -17,3 +17,20 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    env:
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install -c constraints.txt -e ".[all,test]"
+      - run: longdoc-sentiment predict examples/articles --model small -o labelled.xlsx
+      - run: python -m pytest -q tests/formats tests/sources tests/summaries tests/jobs/test_updating.py

@@ -44,7 +44,8 @@ def test_one_window_is_the_stock_pipelines_and_an_export_agrees(cli, encoders, f
     cli("export", tmp_path / "ours", "--model", name)
     (found,) = without_package(f"""
 import json, transformers
-print(json.dumps(transformers.pipeline("text-classification", {str(tmp_path / "ours")!r}, trust_remote_code=True)({long!r})))
+pipe = transformers.pipeline("text-classification", {str(tmp_path / "ours")!r}, trust_remote_code=True)
+print(json.dumps(pipe({long!r})))
 """)
     assert found["score"] == pytest.approx(classifier.predict(long).confidence, abs=1e-5)
 

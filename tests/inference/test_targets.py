@@ -46,7 +46,7 @@ def ask(cli, target_checkpoint):
 
 
 def test_one_row_for_each_target_and_no_encoding_without_a_mention(ask, jsonl, tmp_path, monkeypatch):
-    texts = ["Acme loss debt crisis. The bank said profit. Acme Corp strike loss.", "Borex profit award growth."]
+    texts = ["Acme loss debt crisis. The bank said profit. Acme strike loss debt.", "Borex profit award growth."]
     batches = counting(monkeypatch, LongDocModel, "encode_batch")
     targets = ("--about=Acme|Acme Corp", "--about=Borex", "--about=Nobody")
     said = ask(

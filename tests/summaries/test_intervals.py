@@ -22,17 +22,16 @@ def test_the_estimate_is_the_rectified_mean_of_least_variance():
     truth, chances = archive(np.random.default_rng(0), 4000, [0.2, 0.5, 0.3], 1.5)
     answers, checked, unchecked = np.eye(3)[truth[:1000]], chances[:1000], chances[1000:]
 
-    def variances(weight):
-        return [
-            statistics.pvariance((answers[:, k] - weight * checked[:, k]).tolist()) / 1000
-            + statistics.pvariance((weight * unchecked[:, k]).tolist()) / 3000
-            for k in range(3)
-        ]
+    def variance_of(weight, label):
+        errors, rest = answers[:, label] - weight * checked[:, label], weight * unchecked[:, label]
+        return statistics.pvariance(errors.tolist()) / 1000 + statistics.pvariance(rest.tolist()) / 3000
 
-    weight = minimize_scalar(lambda weight: sum(variances(weight)), bounds=(0, 1)).x
     share, variance = prediction_powered(answers, checked, unchecked)
-    assert 0.5 < weight < 0.99 and variance == pytest.approx(variances(weight), rel=5e-3)
-    assert share == pytest.approx(answers.mean(0) + weight * (unchecked.mean(0) - checked.mean(0)), abs=3e-4)
+    for label in range(3):
+        best = minimize_scalar(variance_of, bounds=(0, 1), args=(label,))
+        correction = best.x * (unchecked[:, label].mean() - checked[:, label].mean())
+        assert variance[label] == pytest.approx(best.fun, rel=5e-3) and variance[label] < 0.9 * variance_of(0, label)
+        assert share[label] == pytest.approx(answers[:, label].mean() + correction, abs=5e-4)
 
 
 @pytest.mark.parametrize(("right", "count"), [(0, 5), (3, 10), (97, 100)])

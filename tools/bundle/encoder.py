@@ -141,4 +141,4 @@ def teach(learner: Learner, tokenizer: LongDocTokenizer, library: Library, sched
                 recent = 0.0
         if number == 0:
             torch.save({"parameters": parameters, "optimizer": optimizer.state_dict()}, halfway)
-        learner.save(work / "learned.safetensors")
+    learner.save(work / "learned.safetensors")

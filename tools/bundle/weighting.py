@@ -1,4 +1,4 @@
-"""Fits how sentences add up to a document: the dozen or so settings of `ToneScorer`, on the development sets."""
+"""Fits the twelve slopes and thresholds of `ToneScorer`, on the development sets."""
 
 import json
 import logging
@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 
 import torch
-from torch.nn.functional import cross_entropy
 
 from longdoc_sentiment.checkpoints.pairs import Checkpoint
 from longdoc_sentiment.data.examples import Example
@@ -15,15 +14,17 @@ from longdoc_sentiment.data.options import ReadOptions
 from longdoc_sentiment.evaluation.metrics import probability_scores
 from longdoc_sentiment.model.scoring import Passages, ToneScorer
 from longdoc_sentiment.sources.opening import read_test_examples
+from longdoc_sentiment.storage import cache_folder
 from longdoc_sentiment.training.fitting import mentioning
-from longdoc_sentiment.training.regression import class_weighted
+from longdoc_sentiment.training.regression import class_weighted, weighted_loss
 from longdoc_sentiment.training.vectors import Encoded, VectorCache
 
 from .lessons import LABELS, WRITTEN, Library
 
 logger = logging.getLogger(__name__)
 
-MOST_ROWS, BALANCE = 1500, 0.6
+MOST_ROWS, BALANCE, F1_WEIGHT, MODEL_LABELLED_WEIGHT = 1500, 0.5, 8.0, 0.15
+MODEL_LABELLED = ("written articles", "written targets", "wikinews")
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,14 @@ class Scored:
         return self.passages.sums(scores.added) + scores.offsets
 
     def loss(self, scorer: ToneScorer) -> torch.Tensor:
-        weights = class_weighted(self.labels, self.labels >= 0, len(LABELS), BALANCE)
-        return cross_entropy(self.logits(scorer), self.labels, reduction="none") @ weights / len(weights)
+        """Cross-entropy calibrates, and a smooth macro-F1 places the thresholds."""
+        logits, truth = self.logits(scorer), torch.eye(len(LABELS))[self.labels]
+        weights, chosen = (
+            class_weighted(self.labels, self.labels >= 0, len(LABELS), BALANCE),
+            (8 * logits).softmax(dim=1),
+        )
+        f1 = (2 * (chosen * truth).sum(dim=0) / (chosen.sum(dim=0) + truth.sum(dim=0))).mean()
+        return weighted_loss(logits, self.labels, weights) / len(weights) - F1_WEIGHT * f1
 
 
 def development_sets(data: Path) -> dict[str, list[Example]]:
@@ -64,15 +71,17 @@ def development_sets(data: Path) -> dict[str, list[Example]]:
     return {name: Random(0).sample(examples, min(len(examples), MOST_ROWS)) for name, examples in sets.items()}
 
 
-def fit_weighting(checkpoint: Checkpoint, data: Path, work: Path) -> None:
-    cache, scorer = VectorCache(checkpoint, work, use_mixed_precision=True), checkpoint.model.scorer
+def fit_weighting(checkpoint: Checkpoint, data: Path) -> None:
+    cache, scorer = VectorCache(checkpoint, cache_folder("vectors"), use_mixed_precision=True), checkpoint.model.scorer
     sets = {
         name: Scored.of(checkpoint, cache.encode_examples(examples), [example.label for example in examples])
         for name, examples in development_sets(data).items()
     }
-    optimizer = torch.optim.Adam([{"params": [scorer.weighting], "lr": 0.02}, {"params": [scorer.lines], "lr": 0.1}])
-    for _ in range(300):
-        sum(scored.loss(scorer) for scored in sets.values()).backward()
+    optimizer = torch.optim.Adam([scorer.lines])
+    for step in range(200):
+        optimizer.param_groups[0]["lr"] = 0.1 * min(1, (200 - step) / 80)
+        for name, scored in sets.items():
+            (scored.loss(scorer) * (MODEL_LABELLED_WEIGHT if name in MODEL_LABELLED else 1)).backward()
         optimizer.step()
         optimizer.zero_grad()
     for name, scored in sets.items():

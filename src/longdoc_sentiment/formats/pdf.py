@@ -73,15 +73,16 @@ def _page_text(lines: Sequence[_Line]) -> str:
     """A paragraph ends at a wider gap, at a change of size, or where the next word would have fitted on the line."""
     if not lines:
         return ""
-    steps = sorted(step for above, below in pairwise(lines) if (step := above.last_level - below.first_level) > 1)
-    usual_step = steps[len(steps) // 4] if steps else 0
+    steps = [(above.last_level - below.first_level) / (below.size or 1) for above, below in pairwise(lines)]
+    closest = min((step for step in steps if step > 0.6), default=0)  # in the letters' own size
     pieces = [lines[0].text]
     for index, (above, below) in enumerate(pairwise(lines)):
         margin = max(line.right for line in lines[max(0, index - 3) : index + 4] if line.left < above.right + 1)
         next_word = 0.55 * below.size * (min(len(below.text.split()[0]), 20) + 1)
-        is_apart = above.last_level - below.first_level > _PARAGRAPH_GAP * usual_step
+        is_apart = steps[index] > _PARAGRAPH_GAP * closest
         is_resized = max(above.size, below.size) > _SIZE_CHANGE * min(above.size, below.size)
-        is_new = is_apart or (not below.text[0].islower() and (is_resized or above.right + next_word < margin))
+        goes_on = below.text[0].islower() and above.text[-1] not in ".!?:"
+        is_new = not goes_on and (is_apart or is_resized or above.right + next_word < margin)
         pieces += ["\n\n" if is_new else _joint(above.text, below.text), below.text]
     return "".join(pieces)
 

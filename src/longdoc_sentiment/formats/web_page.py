@@ -3,6 +3,7 @@
 import regex
 
 from ..errors import InputError, require_extra
+from ..storage import Json
 from .input_file import InputFile
 from .news_exports import FACTIVA_END, documents_in
 from .table import Failure, Row, Table, table_of
@@ -45,7 +46,7 @@ def article_in(page: str | bytes) -> Row:
 
     if len(page) > MOST_PAGE_MEGABYTES * 10**6:
         return {"text": Failure(f"a page of over {MOST_PAGE_MEGABYTES} MB")}
-    dates = {"extensive_search": False, "original_date": True}
+    dates: Json = {"extensive_search": False, "original_date": True}
     options = Extractor(output_format="python", comments=False, with_metadata=True, date_params=dates)
     options.min_extracted_size = 25  # under this it takes the whole page, and a brief is shorter than its default
     found = bare_extraction(page, options=options)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +24,7 @@ from ..jobs.plan import Plan
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
-Rows = pd.DataFrame | pa.Table | Mapping[str, Sequence[object]]
+Rows: TypeAlias = pd.DataFrame | pa.Table | Mapping[str, Sequence[object]]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class FrameClassifier:
 
     def __call__(self, batch: Rows | Iterable[pd.DataFrame]) -> Rows | Iterator[Rows]:
         """Takes a data frame, an Arrow table, a dict of columns, or an iterator of those, and gives the same kind."""
+        if isinstance(batch, Mapping) and hasattr(batch, "pa_table"):  # `datasets` keeps types only in Arrow
+            return self._classify(batch.pa_table)
         if isinstance(batch, pd.DataFrame | pa.Table | Mapping):
             return self._classify(batch)
         return map(self._classify, batch)

@@ -34,8 +34,8 @@ class Plan:
                 target = row.get(self.target_column)
                 yield row, Request(cell, "" if target is None else target)
             else:
-                for name in self.targets or [None]:
-                    yield row, Request(cell, name)
+                for request in [Request(cell, name) for name in self.targets] or [Request(cell)]:
+                    yield row, request
 
     def requests(self) -> Iterator[Request]:
         return (request for _, request in self.rows())

@@ -59,7 +59,7 @@ def write_file(job: Job, output: Path, restart: bool = False, update: bool = Fal
             new = _answered(job, bytes(earlier.is_kept) if earlier else b"", journal)
             write_output(output, layout, chain(earlier.kept_rows(), new) if earlier else new, made, folder)
         clear(folder)
-    return sum(1 for _ in earlier.kept_rows()) if earlier else 0
+    return earlier.kept if earlier else 0
 
 
 def provenance(job: Job, output: Path) -> Provenance:

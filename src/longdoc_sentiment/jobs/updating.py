@@ -73,6 +73,7 @@ class Update:
             asked.append(keys(row, request.target if about else None))
             self._files.add(row.get(file_column))
         stored = [keys(row, row.get(about) if about else None) for row in self.kept_rows()]
+        self.kept = len(stored)
         whole, loose = Counter(key for key, _ in stored), Counter(key for _, key in stored)
         is_kept = bytearray(len(asked))
         for index, (whole_key, loose_key) in enumerate(asked):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from transformers import AutoConfig, PretrainedConfig
 
@@ -108,9 +108,10 @@ class LongDocConfig(PretrainedConfig):
         self.training_run = training_run
         self.format_version = FORMAT_VERSION  # earlier formats differ only in lacking settings
         super().__init__(**kwargs)
-        self.cls_token_id = cls_token_id
-        self.sep_token_id = sep_token_id
-        self.pad_token_id = pad_token_id
+        # They are None only in a model with no encoder, which never reads ids.
+        self.cls_token_id = cast(int, cls_token_id)
+        self.sep_token_id = cast(int, sep_token_id)
+        self.pad_token_id = cast(int, pad_token_id)
         self.check()
 
     @property

@@ -82,9 +82,9 @@ def _markup_edits(text: str) -> Iterator[Edit]:
     for match in _MARKUP.finditer(text):
         if entity := match["entity"]:
             once = html.unescape(entity.lower() if entity.isupper() else entity)
-            yield *match.span(), html.unescape(once).replace("\xa0", " ").replace("\xad", "")
+            yield match.start(), match.end(), html.unescape(once).replace("\xa0", " ").replace("\xad", "")
         else:
-            yield *match.span(), "\n\n" if match["block"] else "\n" if match["line"] else ""
+            yield match.start(), match.end(), "\n\n" if match["block"] else "\n" if match["line"] else ""
 
 
 def _wrap_edits(text: str) -> Iterator[Edit]:

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
-from torch import nn
-from torch.overrides import TorchFunctionMode
 from transformers import PreTrainedModel
 
 from .batching import Batch
 from .configuration_longdoc import has_bert_layout
+from .kernels import quickest_kernels
 
 
 def encode_batch(encoder: PreTrainedModel, pooling: str, batch: Batch) -> torch.Tensor:
     """`[segments, width]`, in the order of `batch.indices`."""
     arrays = (batch.ids, batch.positions, batch.owners, batch.weights)
     ids, positions, owners, weights = (torch.from_numpy(array).to(encoder.device) for array in arrays)
-    with ExitStack() as stack:
-        if ids.device.type == "cpu" and _onednn_is_faster():
-            stack.enter_context(_OneDnnLinear())
+    with quickest_kernels(ids.device):
         embedded = encoder.get_input_embeddings()(ids)
         return pooled_vectors(encoder, pooling, embedded, positions, owners, weights)[batch.slots]
 
@@ -75,27 +71,3 @@ def _last_layer_on_first_token(encoder: PreTrainedModel, pooling: str) -> Iterat
     projection = encoder.base_model.encoder.layer[-1].attention.output
     with projection.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states)):
         yield
-
-
-@cache
-def _onednn_is_faster() -> bool:
-    """torch sends float32 products to MKL, which leaves AVX-512 unused on AMD. oneDNN is twice as fast there."""
-    cpu = getattr(torch.cpu, "get_capabilities", dict)()
-    return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
-
-
-class _OneDnnLinear(TorchFunctionMode):
-    def __torch_function__(
-        self,
-        func: Callable[..., object],
-        types: object,
-        args: Sequence[torch.Tensor] = (),
-        kwargs: Mapping[str, object] | None = None,
-    ) -> object:
-        if func is nn.functional.linear and not kwargs and _is_plain_inference(args[0]):
-            return nn.functional.linear(args[0].to_mkldnn(), *args[1:]).to_dense()
-        return func(*args, **(kwargs or {}))
-
-
-def _is_plain_inference(states: torch.Tensor) -> bool:
-    return states.dtype == torch.float32 and not torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")

@@ -12,6 +12,7 @@ from transformers.utils import ModelOutput
 
 from .batching import batches
 from .configuration_longdoc import LongDocPretrainingConfig
+from .kernels import quickest_kernels
 from .modeling_longdoc import LongDocPreTrainedModel
 from .segmentation import Segment, segment_positions, unpadded_rows
 
@@ -85,7 +86,8 @@ class LongDocForSentimentPretraining(LongDocPreTrainedModel):
         states: dict[int, torch.Tensor] = {}
         for batch, embedded in zip(planned, parts, strict=True):
             mask = torch.from_numpy(batch.owners).to(self.device)
-            output = self.masked_lm.base_model(inputs_embeds=embedded.view(*mask.shape, -1), attention_mask=mask)
+            with quickest_kernels(mask.device):
+                output = self.masked_lm.base_model(inputs_embeds=embedded.view(*mask.shape, -1), attention_mask=mask)
             states.update(zip(batch.indices, output.last_hidden_state, strict=False))
         return [states[index] for index in range(len(segments))]
 

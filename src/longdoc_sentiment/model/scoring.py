@@ -77,18 +77,21 @@ class LogitMean(Scorer):
 class ToneScorer(Scorer):
     """Negative, neutral or positive, from a weighted mean of the sentences' own tones.
 
-    A sentence weighs more when it is long, early and charged, and nothing when it is page furniture. Only charged
-    sentences count towards "early", so menus and dry filler neither dilute the news nor push it back.
-    Each parameter has one row for the overall tone, and one for the tone towards a target.
+    A sentence weighs more when it is long, early and charged, and nothing when it is dry or page furniture. Only
+    charged sentences count towards "early", so menus and filler neither dilute the news nor push it back.
     """
+
+    weighting: torch.Tensor
 
     def __init__(self, config: LongDocConfig) -> None:
         super().__init__()
         self.sentences = nn.Linear(config.vector_size, 7)  # three logits of tone, three towards a target, furniture
-        # The powers of length, of position and of charge; the least charge; the weight of an imagined neutral sentence.
-        self.weighting = nn.Parameter(torch.tensor([[0.5, 0.25, 1.0, 0.1, 0.3]] * 2))
-        # For one sentence and for many: the slopes for and against a label, and the negative and positive thresholds.
-        self.lines = nn.Parameter(torch.tensor([[[4.0, 1.0, 1.5, 1.5]] * 2] * 2))
+        # The powers of length, of position and of a sentence's own chances; the charge of a dry sentence; and the
+        # weight of an imagined neutral one.
+        self.register_buffer("weighting", torch.tensor([0.125, 0.125, 0.7, 0.13, 0.02]))
+        # The slopes for and against a label, and the negative and positive thresholds. The rows are for one sentence,
+        # for one sentence about a target, and for many sentences.
+        self.lines = nn.Parameter(torch.tensor([[6.0, 0.0, 2.5, 2.5]] * 3))
 
     def read(self, vectors: torch.Tensor, passages: Passages) -> torch.Tensor:
         """`[segments, 4]`: the chances of negative, neutral and positive, and the chance of being content."""
@@ -97,17 +100,16 @@ class ToneScorer(Scorer):
         return torch.cat([tones, torch.where(has_target, 1.0, (-logits[:, 6:]).sigmoid())], dim=-1)
 
     def weigh(self, outputs: torch.Tensor, passages: Passages) -> Scores:
-        negative, _, positive, content = outputs.clamp(0, 1).unbind(dim=-1)
-        mode, charge = passages.has_target.long(), negative + positive
-        by_length, by_position, by_charge, least_charge, prior = self.weighting.float().abs()[mode].unbind(dim=-1)
-        owners = passages.owners
-        sizes = content * (passages.tokens > 0) * (passages.tokens.clamp(min=1) / _USUAL_TOKENS) ** by_length[owners]
-        weights = sizes * (charge + least_charge[owners]) ** by_charge[owners]
-        weights = weights * (1 + passages.sums_before(content * charge**2)) ** -by_position[owners]
-        weights = weights / (passages.sums(weights) + prior + 1e-6)[owners]
+        by_length, by_position, softening, dry, prior = self.weighting.float()
+        owners, chances, content = passages.owners, outputs[:, :3].clamp(1e-4, 1), outputs[:, 3].clamp(0, 1)
+        charge = content * (chances[:, 0] + chances[:, 2] - dry).clamp(min=0) / (1 - dry)
+        negative, _, positive = (softening * chances.log()).softmax(dim=-1).unbind(dim=-1)
+        lengths = (passages.tokens / _USUAL_TOKENS) ** by_length
+        weights = lengths * charge * (1 + passages.sums_before(charge)) ** -by_position
+        weights = weights / (passages.sums(weights) + prior)[owners]
 
-        one, many = self.lines.float()[mode].unbind(dim=1)
-        breadth = 1 - passages.sums(passages.shares(weights) ** 2)  # 0 where one sentence has all the weight
+        one, many = self.lines.float()[passages.has_target.long()], self.lines.float()[2]
+        breadth = 1 - passages.sums(charge).clamp(min=1) ** -2
         lines = one + (many - one) * breadth[:, None]
         slope_for, slope_against = lines[owners, 0], lines[owners, 1]
         added = torch.stack(
@@ -119,4 +121,4 @@ class ToneScorer(Scorer):
             dim=-1,
         )
         offsets = torch.stack([-lines[:, 2], torch.zeros_like(breadth), -lines[:, 3]], dim=-1)
-        return Scores(added * weights[:, None], offsets, passages.shares(sizes))
+        return Scores(added * weights[:, None], offsets, passages.shares(content * lengths))

@@ -67,7 +67,7 @@ class LongDocTokenizer(PreTrainedTokenizerFast):
     def with_settings(self, **settings: bool) -> LongDocTokenizer:
         """A copy that shares the vocabulary."""
         changed = object.__new__(type(self))
-        vars(changed).update(vars(self), init_kwargs=self.init_kwargs | settings)
+        changed.__dict__ = self.__dict__ | {"init_kwargs": self.init_kwargs | settings}
         return changed
 
     def encode_documents(self, texts: Sequence[str], targets: Sequence[str | None] | None = None) -> list[list[int]]:

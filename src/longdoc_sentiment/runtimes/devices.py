@@ -41,6 +41,6 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that the device computes natively, if any."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    features = getattr(torch.cpu, "get_capabilities", dict)()  # older releases cannot say
+    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older releases cannot say
     has_bfloat16 = device.type == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
     return torch.bfloat16 if has_bfloat16 else None

@@ -10,7 +10,7 @@ import numpy as np
 
 Z = 1.959964
 _LEAST_CHECKED = 15  # with fewer, the model's weight cannot be estimated, and the labels stand alone
-_DOUBT = 2  # as if so many more rows had shown the model to be no help
+_DOUBT = 1  # as if so many more rows with the label had shown the model to be no help
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def corrected_shares(truth: np.ndarray, checked: np.ndarray, unchecked: np.ndarr
     plain_variance = answers.var(axis=0) / count
     ratio = np.divide(variance, plain_variance, out=np.ones(labels), where=plain_variance > 0)
     share = share.clip(0, 1) / share.clip(0, 1).sum()
-    helped = wilson(share, count / ((count * ratio + _DOUBT) / (count + _DOUBT)))
+    seen = np.minimum(answers.sum(axis=0), count - answers.sum(axis=0))  # a rare label's ratio rests on few rows
+    helped = wilson(share, count * (seen + _DOUBT) / (seen * ratio + _DOUBT))
     shrink = np.minimum(1, (alone.high - alone.low) / (helped.high - helped.low))
     return Estimate(share, share - (share - helped.low) * shrink, share + (helped.high - share) * shrink)
 
@@ -43,11 +44,11 @@ def corrected_shares(truth: np.ndarray, checked: np.ndarray, unchecked: np.ndarr
 def prediction_powered(
     answers: np.ndarray, checked: np.ndarray, unchecked: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The paper's estimate and its variance. One weight serves all labels, so that the shares add up to 1."""
+    """The paper's estimate and its variance, for each label on its own."""
     count, others = len(answers), len(unchecked)
-    covariance = ((answers - answers.mean(axis=0)) * (checked - checked.mean(axis=0))).mean(axis=0).sum()
-    spread = np.concatenate([checked, unchecked]).var(axis=0, ddof=1, dtype=float).sum()
-    weight = np.clip(covariance / ((1 + count / others) * spread), 0, 1) if spread > 0 else 0.0
+    covariance = ((answers - answers.mean(axis=0)) * (checked - checked.mean(axis=0))).mean(axis=0)
+    spread = np.concatenate([checked, unchecked]).var(axis=0, ddof=1, dtype=float)
+    weight = np.clip(covariance / ((1 + count / others) * spread.clip(min=1e-12)), 0, 1)
     errors = answers - weight * checked
     share = weight * unchecked.mean(axis=0, dtype=float) + errors.mean(axis=0)
     return share, weight**2 * unchecked.var(axis=0, dtype=float) / others + errors.var(axis=0) / count

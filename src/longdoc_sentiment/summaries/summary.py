@@ -117,7 +117,7 @@ class Summary:
         if self.options.period and not overall:
             periods = by[giver.unused("period")] = self.periods(self.options.period)
             members = members[periods.codes[members] > 0]
-        items = []
+        items: list[Json] = []
         for names, group in self.split(members, list(by.values())):
             items += self._items(dict(zip(by, names, strict=True)), self.figures(group))
         return items

@@ -17,9 +17,11 @@ _MAX_BYTES = 12 * MAX_REQUEST_CHARACTERS + 100_000  # JSON may spend twelve byte
 
 
 class Question(BaseModel):
-    text: str | list[str | None] | None = Field(None, description="One document, or a list of them.")
-    texts: list[str | None] | None = Field(None, description="A list of documents, in place of `text`.")
-    about: str | list[str] | None = Field(None, description="A target such as 'Acme|Acme Corp', or one for each text.")
+    text: str | list[str | None] | None = Field(default=None, description="One document, or a list of them.")
+    texts: list[str | None] | None = Field(default=None, description="A list of documents, in place of `text`.")
+    about: str | list[str] | None = Field(
+        default=None, description="A target such as 'Acme|Acme Corp', or one for each text."
+    )
 
 
 class Answer(BaseModel):
