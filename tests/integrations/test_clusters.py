@@ -47,7 +47,7 @@ def dying_once(classify, marker):
             os.close(os.open(marker, os.O_CREAT | os.O_EXCL))
         except FileExistsError:
             return result
-        os.kill(os.getpid(), 9)
+        return os.kill(os.getpid(), 9)
 
     return work
 

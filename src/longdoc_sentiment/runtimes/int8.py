@@ -23,6 +23,7 @@ from transformers import PreTrainedModel
 
 from ..checkpoints.identity import weights_digest
 from ..checkpoints.pairs import Checkpoint
+from ..checkpoints.quiet import quiet
 from ..errors import InputError, first_line, require_extra
 from ..model.batching import Batch, EncodeBatch, batches
 from ..model.pooling import pooled_vectors
@@ -113,7 +114,7 @@ def _convert(checkpoint: Checkpoint, inputs: Inputs, method: Method) -> "openvin
     pooled = _Pooled(encoder.model, config.segment_pooling).eval()
     nncf.set_log_level(logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()), torch.no_grad():
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()), quiet(), torch.no_grad():
             graph = openvino.convert_model(pooled, example_input=tuple(map(torch.from_numpy, example)), input=shapes)
             if method == "dynamic":
                 return nncf.compress_weights(graph, mode=nncf.CompressWeightsMode.INT8_ASYM)
