@@ -8,7 +8,7 @@ from fpdf import FPDF
 
 _LEAD = "The mill is bankrupt, and all of its two hundred workers will lose their jobs before the summer."
 ARTICLES = [
-    ("Mill shuts", "Example Post", "2024-03-05", [_LEAD, "NOTE: debts remain."]),
+    ("Mill shuts", "Example Post", "2024-03-05", [_LEAD, "UPDATE: ten more were let go.", "SOURCE: the mill"]),
     ("Bakery's record year", "Valley Times", "2019-07-02", ["The bakery doubled its profit."]),
 ]
 ROWS = [
@@ -61,9 +61,9 @@ def factiva(tagged):
             "ET": "09:33",
         }
         fields |= {"SN": outlet, "SC": "EXMP", "LA": "English", "CY": f"(c) 2024 {outlet}", "LP": body[0]}
-        fields |= {"TD": body[1]} if body[1:] else {}
+        fields |= {"TD": "\n".join(body[1:])} if body[1:] else {}
         fields["AN"] = "Document EXMP000020240305ek3500001"
-        lines += [f"{code}\t{value}" if tagged else value for code, value in fields.items()]
+        lines += "\n".join(f"{code}\t{value}" if tagged else value for code, value in fields.items()).split("\n")
     return [*lines, "Search Summary", "Text mill"]
 
 

@@ -1,22 +1,22 @@
 """The README, the docs' Python and the examples, run as a reader would run them."""
 
 import re
-from functools import partial
-import transformers
 import runpy
 import shlex
 import sys
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import tiny
+import transformers
+from documents import as_docx, nexis_uni
 from helpers import ROOT, run
+from openpyxl import load_workbook
 
 from longdoc_sentiment import Classifier
 from longdoc_sentiment.checkpoints.bundled import BUNDLED_MODELS
-from pathlib import Path
-from openpyxl import load_workbook
-from documents import as_docx, nexis_uni
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,7 +35,11 @@ def reader(tmp_path, monkeypatch):
     """In a folder with the files that the manual names. `small` stands in for the default, which is slower."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(BUNDLED_MODELS, "bundled", BUNDLED_MODELS["small"])
-    news = [("Acme went bankrupt in {}.", "negative"), ("Acme meets in {}.", "neutral"), ("Acme won a prize in {}.", "positive")]
+    news = [
+        ("Acme went bankrupt in {}.", "negative"),
+        ("Acme meets in {}.", "neutral"),
+        ("Acme won a prize in {}.", "positive"),
+    ]
     for name, years in {"articles": range(2001, 2005), "labelled-by-you": range(2005, 2009)}.items():
         rows = [(text.format(year), label, "Post", f"{year}-01-01") for year in years for text, label in news]
         pd.DataFrame(rows, columns=["text", "label", "outlet", "date"]).to_csv(f"{name}.csv", index=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from huggingface_hub import try_to_load_from_cache
 
 from . import __version__
-from .checkpoints.bundled import BUNDLED_MODELS
+from .checkpoints.bundled import bundled_model
 from .checkpoints.cards import model_card
 from .checkpoints.saving import save_checkpoint
 from .classifier import Classifier
@@ -161,7 +161,7 @@ def describe_run(recipe: Recipe, fitted: Fitted, data: TrainingData, source: Sou
 
 def _origin(recipe: Recipe, fitted: Fitted) -> Json:
     """Where the encoder came from."""
-    if bundled := BUNDLED_MODELS.get(recipe.encoder) if fitted.checkpoint.tokenizer else None:
+    if bundled := bundled_model(recipe.encoder) if fitted.checkpoint.tokenizer else None:
         return {"encoder": recipe.encoder, "base_model": bundled.base_model, "base_revision": bundled.revision}
     if fitted.checkpoint.tokenizer is None or Path(recipe.encoder).exists():
         inherited = read_cached_json(Path(recipe.encoder, "config.json")) or {}

@@ -145,6 +145,8 @@ class Classifier:
             raise InputError("Evidence needs the full model to read each text, so use speed exact or fast, on texts.")
         if targets is not None:
             self.checkpoint.check_reads_targets()
+        elif self.model.config.mention_token_id is not None and self.model.scorer is None:
+            raise InputError(f"{self.checkpoint.name} was trained only for targets. Name one with --about, or about=.")
         for target in targets or ():
             try:
                 target_pattern(target)

@@ -129,7 +129,7 @@ def test_headers_and_what_stands_above_them(saved, caplog, content, texts, skipp
         {"response": {"docs": [{"body": "Up."}, {"body": "Down."}]}},
         {"id": {"0": 1, "1": 2}, "text": {"0": "Up.", "1": "Down."}},
         {"columns": ["id", "text"], "index": [0, 1], "data": [[1, "Up."], [2, "Down."]]},
-        {"a": {"text": "Up."}, "b": {"text": "Down."}},
+        {"a": {"comments": [{"text": "Ha"}], "text": "Up."}, "b": {"comments": [], "text": "Down."}},
         {"id": [1, 2], "text": ["Up.", "Down."]},
         ["Up.", "Down."],
     ],

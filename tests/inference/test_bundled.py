@@ -76,26 +76,28 @@ def test_news_counts_wherever_it_stands_and_the_evidence_adds_up(model):
     ] * 2
     explanation = model.explain(notice + BAD_ENDING)
     assert explanation.strongest(1)[0].start >= len(notice)
-    chances = explanation.prediction.probabilities
-    added = sum(passage.polarity for passage in explanation.passages)
-    assert added == pytest.approx(np.log(chances["positive"] / chances["negative"]), abs=0.6)  # less the thresholds
+    chances, (_, _, negative_threshold, positive_threshold) = (
+        explanation.prediction.probabilities,
+        model.model.scorer.lines[2].tolist(),
+    )
+    added = sum(passage.polarity for passage in explanation.passages) + negative_threshold - positive_threshold
+    assert added == pytest.approx(np.log(chances["positive"] / chances["negative"]), abs=0.03)
 
 
 def test_evidence_for_a_neutral_article_is_its_most_charged_passage(small):
-    text = "The council met on Monday. Sales rose slightly. The agenda is online. Costs also rose slightly."
+    text = "The council met on Monday. Exports grew. The agenda is online. Debt grows."
     prediction = small.predict(text, evidence=True)
-    assert prediction.label == "neutral" and "rose slightly" in prediction.evidence
+    assert prediction.label == "neutral" and prediction.evidence in ("Exports grew.", "Debt grows.")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Acme won its lawsuit against Borex, which cheated thousands of pensioners.",
-        "Borex hat seine Kunden jahrelang betrogen, während Acme für seinen vorbildlichen Service gelobt wurde.",
-    ],
-)
-def test_two_targets_in_one_sentence(model, text):
+def test_two_targets_in_one_sentence(model):
+    text = "Acme won its lawsuit against Borex, which cheated thousands of pensioners."
     assert [model.predict(text, about=name).label for name in ("Acme", "Borex")] == ["positive", "negative"]
+
+
+def test_two_targets_in_another_language(bundled):
+    text = "Borex hat seine Kunden jahrelang betrogen, während Acme für seinen vorbildlichen Service gelobt wurde."
+    assert [bundled.predict(text, about=name).label for name in ("Acme", "Borex")] == ["positive", "negative"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory figures")

@@ -6,11 +6,12 @@ from helpers import counting, read, without_package
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longdoc_sentiment import Classifier, InputError, LongDocModel
+from longdoc_sentiment import Classifier, InputError, LongDocConfig, LongDocModel
 from longdoc_sentiment.data.examples import Example
 from longdoc_sentiment.data.splits import stratified_folds
 from longdoc_sentiment.inference.engine import Engine
 from longdoc_sentiment.model.mentions import find_mentions
+from longdoc_sentiment.model.segmentation import segment
 
 ROWS = tiny.target_corpus(30, seed=1)
 
@@ -28,6 +29,7 @@ ROWS = tiny.target_corpus(30, seed=1)
         ("Acme", "Acme는 좋다", ["Acme"]),
         ("C++|A.B (X)|[a-z]+", "C++ and AxB (X) and A.B (X) and abc", ["C++", "A.B (X)"]),
         ("L'Oréal", "chez L’Ore\u0301al", ["L’Ore\u0301al"]),
+        ("von der Leyen", "Von der Leyen said", ["Von der Leyen"]),
         ("Ana", "Ana\u0301 Banana", []),
     ],
 )
@@ -67,7 +69,8 @@ def test_a_run_about_a_column_resumes_and_evaluate_counts_unmentioned_rows(ask, 
     with monkeypatch.context() as patch:
         counting(patch, Engine, "predict", stop_at=2)
         ask(*command, status=130)
-    assert "the options changed" in ask(*command[:2], *command[3:], status=2).err
+    assert "the options changed" in ask(*command[:2], "--about=Acme", *command[3:], status=2).err
+    assert "trained only for targets" in ask(*command[:2], status=2).err
     assert "Resuming" in ask(*command).err
     assert [row["error"] for row in read(command[-1])[-3:]] == [None, "not mentioned", "no target"]
     scores = json.loads(ask("evaluate", command[1], "--about-column=target", "--json").out)
@@ -90,6 +93,14 @@ print(json.dumps(pipe([dict(text={text!r}, text_pair=name) for name in ("Borex",
 """)
     assert found[0]["score"] == pytest.approx(explanation.prediction.confidence, abs=1e-5)
     assert [answer["label"] for answer in found] == [ROWS[1]["label"], "neutral"]
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(1, 4)), min_size=1, max_size=8))
+def test_a_long_sentence_is_cut_to_the_stretches_around_its_mentions(pieces):
+    ids = [1, *(token for gap, name in pieces for token in [10] * gap + [4, *[11] * name, 4]), *[10] * 50, 2]
+    parts = segment(ids, LongDocConfig(segment_length=22, cls_token_id=1, sep_token_id=2, mention_token_id=4))
+    assert all(len(part) <= 20 and part.count(4) % 2 == 0 and 11 in part for part in parts)
+    assert sum(part.count(4) for part in parts) == 2 * len(pieces)
 
 
 def test_refusals(classifier, target_checkpoint):

@@ -1,11 +1,12 @@
 import pickle
+import shutil
 
 import pandas as pd
 import pyarrow as pa
 import pytest
 import tiny
 from datasets import Dataset
-from helpers import counting
+from helpers import ROOT, counting
 
 from longdoc_sentiment import FrameClassifier
 from longdoc_sentiment.checkpoints.pairs import Checkpoint
@@ -30,6 +31,13 @@ def test_every_kind_of_batch_gives_its_own_kind_and_the_model_loads_once(checkpo
 def test_datasets_map(checkpoint, workers):
     mapped = Dataset.from_list(ROWS).map(FrameClassifier(str(checkpoint)), batched=True, batch_size=1, num_proc=workers)
     assert list(mapped["predicted_label"]) == EXPECTED and list(mapped["error"]) == [None] * 7 + ["empty text"]
+
+
+def test_a_model_that_was_replaced_is_loaded_again(checkpoint, tmp_path):
+    folder, frame = shutil.copytree(checkpoint, tmp_path / "model"), pd.DataFrame(ROWS[:1])
+    before = FrameClassifier(str(folder))(frame).polarity[0]
+    shutil.copytree(ROOT / "tests/stored/checkpoint-1", folder, dirs_exist_ok=True, copy_function=shutil.copy)
+    assert FrameClassifier(str(folder))(frame).polarity[0] != before
 
 
 def test_targets(target_checkpoint):

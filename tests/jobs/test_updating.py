@@ -1,6 +1,6 @@
 import pytest
 import tiny
-from helpers import counting, read
+from helpers import ROOT, counting, read
 
 from longdoc_sentiment.inference.engine import Engine
 
@@ -24,11 +24,11 @@ def test_only_new_rows_are_classified_and_old_ones_kept(predict, jsonl, tmp_path
     assert read(output) == after
 
 
-def test_an_update_is_refused_for_another_model_or_options(cli, predict, target_checkpoint, jsonl, tmp_path):
+def test_an_update_is_refused_for_another_model_or_options(cli, predict, jsonl, tmp_path):
     predict(source := jsonl(ROWS), "-o", output := tmp_path / "out.csv")
     update = (source, "-o", output, "--update")
     assert "evidence was False" in predict(*update, "--evidence", status=2).err
-    assert "another model" in cli("predict", *update, "--model", target_checkpoint, status=2).err
+    assert "another model" in cli("predict", *update, "--model", ROOT / "tests/stored/checkpoint-1", status=2).err
     (tmp_path / "out.csv.run.json").unlink()
     assert "no record" in predict(*update, status=2).err
 

@@ -61,9 +61,17 @@ def test_plain_text_knows_where_each_letter_came_from(text):
         assert letter not in "aB1" or text[slice(*plain.source_span(position, position + 1))] == letter
 
 
+def test_wraps_are_told_from_meant_breaks():
+    wrapped = "Die Firma machte im letzten Jahr gar keinen\nVerlust, wie der Vorstand am Montag in Bonn\nmitteilte."
+    for text in (f"{'Ein langer Titel ' * 6}\n{wrapped}", f"{wrapped}\nHttps://example.com/{'a' * 90}"):
+        assert "keinen Verlust" in PlainText.of(text).text
+    assert "\n" in PlainText.of("Acme wins top award for safety<br>Borex goes bankrupt").text
+
+
 def test_only_markup_is_removed():
-    text = "<style>p {}</style>If x < y &amp;&amp; <unknown> <A HREF='x'>wins</A>, AT&T &#8364;5<!-- note -->"
-    assert PlainText.of(text).text == "If x < y && <unknown> wins, AT&T €5"
+    text = "<style>p {}</style>If x < y &amp;&amp; <unknown> <A HREF='x'>wins</A>, "
+    text += "AT&T &#8364;5<!-- <p>a - b</p> --> S&P500;"
+    assert PlainText.of(text).text == "If x < y && <unknown> wins, AT&T €5 S&P500;"
 
 
 @given(PIECES)

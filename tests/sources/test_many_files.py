@@ -6,7 +6,7 @@ from helpers import read
 
 def test_shards_are_read_and_the_rest_is_named(predict, saved, tmp_path):
     saved("id,text\n1,Loss debt.\n", "in/a.csv")
-    saved('{"ID": 2, "Content": "Profit award.", "outlet": "Post"}\n', "in/b.jsonl")
+    saved('{"ID": 2, "TEXT": "Profit award.", "outlet": "Post"}\n', "in/b.jsonl")
     pq.write_table(pa.table({"text": ["Debt."], "stars": pa.array([3], pa.int8())}), tmp_path / "in/c.parquet")
     for name in ("README.md", "prices.csv", "logo.png", ".hidden.txt"):
         saved("day,price\n1,2\n", f"in/{name}")
@@ -18,6 +18,21 @@ def test_shards_are_read_and_the_rest_is_named(predict, saved, tmp_path):
         ["c.parquet", None, "Debt.", None, 3, "negative"],
     ]
     assert pq.read_schema(output).field("stars").type == pa.int8()
+
+
+def test_text_and_date_columns_are_united_and_our_own_files_are_not_articles(cli, predict, saved, tmp_path):
+    saved("content,date\nLoss debt.,2024-01-01\n", "in/a.csv")
+    update = (tmp_path / "in", "-o", output := tmp_path / "in/out.csv", "--update", "--report", tmp_path / "in/a.html")
+    predict(*update)
+    cli("sample", output, "-o", tmp_path / "in/sample.xlsx")
+    saved("body,publishedAt\nProfit award.,2024-02-01\n", "in/b.csv"), saved("Debt.", "in/c.txt")
+    predict(*update[:4])
+    assert [(row["content"], row["date"]) for row in read(output)] == [
+        ("Loss debt.", "2024-01-01"),
+        ("Profit award.", "2024-02-01"),
+        ("Debt.", ""),
+    ]
+    assert '"rows": 3' in cli("summarize", tmp_path / "in/o*.csv", "--json").out
 
 
 def test_a_bad_document_gets_an_error_and_does_not_stop_the_folder(predict, saved, tmp_path):

@@ -100,7 +100,7 @@ def test_samples_that_are_no_check_are_refused(cli, frame, path, tmp_path):
 
 
 def test_groups_with_few_checks_get_wide_intervals_and_targets_stay_apart(frame):
-    frame = frame[:1200].assign(about=["Acme", "Borex"] * 600)
+    frame = frame[:1200].assign(about=["Acme", "Borex"] * 600, mentions=1)
     checked = frame[:6:2].assign(label=frame.truth)
     found = summarize(frame, checked=checked).set_index(["about", "label"])
     assert (found.loc["Borex"].high - found.loc["Borex"].low == 1).all()
@@ -124,8 +124,13 @@ def test_unique_counts_each_story_once(frame):
 @pytest.mark.parametrize(
     ("dates", "periods", "undated"),
     [
-        (["05/03/2024", "2024-03-06", "soon", ""], ["2024-W10"], ["an ambiguous date such as '05/03/2024'", "no date"]),
+        (
+            ["05/03/2024", "2024-03-06", "soon", ""],
+            ["2024-W10"],
+            ["an ambiguous date, such as '05/03/2024'", "no date"],
+        ),
         (["05/03/2024", "25/03/2024", "March 6, 2024", "2024-12-30"], ["2024-W10", "2024-W13", "2025-W01"], []),
+        (["03.05.2024", "03.25.2024", "03.06.2024", "2024-03-07"], ["2024-W10", "2024-W13"], []),
         (["0001-01-01", "9999-12-31", "1970-01-01", "2024-01-01"], ["2024-W01"], ["'9999-12-31', '1970-01-01'"]),
     ],
 )
@@ -151,6 +156,6 @@ def test_the_report(cli, frame, tmp_path):
     text = report(edited, "--group-by=outlet", "--period=month")
     assert "2024-02 against 2024-01" in text and "Up by more than noise" in text
     assert text.count(f"{worst.title.item()} Row") == 2 and "8 copies" in text
-    assert all(part in text for part in (*outlets, "Left out 1 row", "cannot be right such as '1970-01-01', 1"))
+    assert all(part in text for part in (*outlets, "Left out 1 row", "cannot be right, such as '1970-01-01'"))
     assert "By week" in report(frame) and "no column of dates" in report(frame.drop(columns="published_at"))
     assert "Up by" not in report(frame[:16], "--period=month")

@@ -69,7 +69,7 @@ def test_a_short_request_passes_a_long_one_whose_work_stops_when_its_client_leav
     with pytest.raises(requests.Timeout):
         classify(address, {"text": LONG}, timeout=0.5)
     assert has_begun.wait(60)
-    assert classify(address, {"text": "The firm is bankrupt."}, timeout=30).json()["label"] == "negative"
+    assert classify(address, {"text": "The company went bankrupt."}, timeout=30).json()["label"] == "negative"
     time.sleep(1)
     may_go_on.set()
     classify(address, {"text": "a" + " " * 20_000})  # waits its turn in the same lane

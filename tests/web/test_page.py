@@ -53,17 +53,17 @@ def upload(page, saved):
 
 def test_pasting_samples_and_targets(page):
     box, verdict = page.get_by_label("Article", exact=True), page.locator(".verdict")
-    box.fill("It rained on Monday. The firm <img src=x> is bankrupt.")
+    box.fill("It rained on Monday. The company <img src=x> went bankrupt.")
     page.get_by_role("button", name="Classify", exact=True).click()
     expect(verdict).to_have_text("negative")
     expect(page.locator(".text")).to_have_text(box.input_value())
-    expect(page.locator(".strongest li").first).to_contain_text("is bankrupt")
+    expect(page.locator(".strongest li").first).to_contain_text("went bankrupt")
     expect(page.locator(".caption")).to_contain_text("pulls towards")
     box.fill("")
     expect(verdict).to_have_count(0)
     page.get_by_role("button", name="Classify", exact=True).click()
     expect(page.locator("#text-message")).to_have_text("Paste an article first.")
-    for sample, label in (("about Acme", "positive"), ("about Borex", "negative")):
+    for sample, label in (("About Acme", "positive"), ("About Borex", "negative")):
         page.get_by_role("button", name=sample).click()
         expect(verdict).to_have_text(label)
 

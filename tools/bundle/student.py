@@ -63,4 +63,4 @@ def teach_student(checkpoint: Checkpoint, lessons: Lessons, path: Path) -> None:
     student = Student.untaught(checkpoint, torch.from_numpy(tokens[counts >= LEAST_COUNT]), outputs)
     student.network.learn(segments, (outputs - student.center) / student.scale, EPOCHS, LEARNING_RATE)
     state = student.state()
-    save_file(state | {"token_parts": state["token_parts"].half(), "seen": state["seen"].int()}, path)
+    save_file(state | {"token_parts": state["token_parts"].to(torch.float8_e4m3fn), "seen": state["seen"].int()}, path)

@@ -9,7 +9,7 @@ import numpy as np
 from .. import progress
 from ..inference.engine import Engine
 from ..inference.prediction import STUDENT, Prediction
-from ..inference.reading import Request
+from ..inference.reading import Reading, Request
 from ..storage import digest
 from .audit import Audit, audit
 from .record import BulkRecord, Consulted
@@ -20,11 +20,11 @@ logger = logging.getLogger(__name__)
 LEAST_ROWS = 1000
 _LEAST_LESSONS = 50
 _CHUNK_FACTOR = 3  # only some rows of each chunk need the encoder
-_CLOSE_CALLS_AT_ONCE, _SAFE_LEAD = 4, 3
+_CLOSE_CALLS_AT_ONCE, _SAFE_LEAD = 8, 1.5
 
 
 def sample_size(rows: int, is_taught: bool) -> int:
-    return min(round((4 if is_taught else 7) * math.sqrt(rows)), 5000)
+    return min(round((3 if is_taught else 7) * math.sqrt(rows)), 5000)
 
 
 def audit_size(rows: int, target: float) -> int:
@@ -34,6 +34,10 @@ def audit_size(rows: int, target: float) -> int:
 
 class Teacher(Engine):
     """The full model, which can also say what it made of each segment."""
+
+    def finish(self, requests: Sequence[Request], readings: list[Reading]) -> list[Prediction]:
+        """As `predict`, for requests that are already tokenized."""
+        return [reading.prediction(self.labels) for reading in self.read(readings)]
 
     def consult(self, requests: Sequence[Request]) -> list[Consulted]:
         return [
@@ -95,7 +99,11 @@ class Bulk:
                     reading.probabilities = values
                     answers[row] = reading.prediction(labels, STUDENT)
         hard = [row for row in readings if row not in answers]
-        answers.update(zip(hard, self.teacher.predict([requests[row] for row in hard]), strict=True))
+        answers.update(
+            zip(
+                hard, self.teacher.finish([requests[row] for row in hard], [readings[row] for row in hard]), strict=True
+            )
+        )
         return [answers[row] for row in range(len(requests))]
 
     def _consult(self, requests: list[Request], description: str) -> tuple[list[Request], list[Consulted]]:
@@ -111,7 +119,7 @@ class Bulk:
         return readable, [known[digest(request.cell)] for request in readable]
 
     def _exact_labels(self, requests: list[Request], quick: np.ndarray) -> np.ndarray:
-        """Rows are read again from the closest call up, until a lead is several times the most that int8 moved one."""
+        """Rows are read again from the closest call up, until a lead is well past the most that int8 moved one."""
         exact, labels = Engine(self.teacher.checkpoint), quick.argmax(axis=1)
         if self.teacher.is_exact:
             return labels
@@ -124,5 +132,7 @@ class Bulk:
                 break
             readings = exact.read(exact.tokenize([requests[row] for row in group]))
             again = np.log(np.clip([reading.probabilities for reading in readings], 1e-30, None))
-            labels[group], drift = again.argmax(axis=1), max(drift, np.ptp(again - logits[group], axis=1).max())
+            first, second = np.argsort(-logits[group], axis=1).T[:2, :, None]
+            moved = np.take_along_axis(again, first, 1) - np.take_along_axis(again, second, 1) - leads[group, None]
+            labels[group], drift = again.argmax(axis=1), max(drift, np.abs(moved).max())
         return labels

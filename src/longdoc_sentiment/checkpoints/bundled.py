@@ -61,6 +61,12 @@ BUNDLED_MODELS = {
 }
 
 
+def bundled_model(name: str | Path) -> BundledModel | None:
+    """A user's own checkpoint in a folder called `small` stays theirs."""
+    is_theirs = name != DEFAULT_MODEL and Path(name, "config.json").exists()
+    return None if is_theirs or isinstance(name, Path) else BUNDLED_MODELS.get(name)
+
+
 @torch.no_grad()
 def merge_updates(encoder: torch.nn.Module, updates: dict[str, torch.Tensor]) -> None:
     """Adds `<layer>.up @ <layer>.down` to each layer's weight, so that inference costs no more than before."""

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoModelForSequenceClassification, Pretrain
 from ..errors import InputError, first_line
 from ..model import LongDocConfig, LongDocForSequenceClassification, LongDocTokenizer
 from ..storage import Json
-from .bundled import BUNDLED_MODELS, DEFAULT_MODEL
+from .bundled import DEFAULT_MODEL, bundled_model
 from .pairs import Checkpoint, Encoder
 from .quiet import quiet
 
@@ -26,8 +26,7 @@ def loading(name: str | Path) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # the Hub's client, its HTTP library, safetensors and tokenizers each have their own
-        if name in BUNDLED_MODELS:
-            model = BUNDLED_MODELS[str(name)]
+        if model := bundled_model(name):
             advice = f"Its first use downloads {model.base_model} ({model.download}), so it needs the network once."
         elif type(error) is ValueError:
             raise InputError(f"Cannot load the model {str(name)!r}: {first_line(error)}") from None
@@ -44,8 +43,8 @@ def load_checkpoint(name: str | Path | None = None, revision: str | None = None)
     """A bundled model, one of ours, or a stock sequence classifier; in float32. A `Path` is always a folder."""
     name = name or DEFAULT_MODEL
     with loading(name):
-        if name in BUNDLED_MODELS:
-            return BUNDLED_MODELS[str(name)].load()
+        if bundled := bundled_model(name):
+            return bundled.load()
         settings = _settings(str(name), revision)
         if settings.get("model_type") != LongDocConfig.model_type:
             return replace(_stock_classifier(str(name), revision, settings), name=str(name))
@@ -64,7 +63,7 @@ def load_checkpoint(name: str | Path | None = None, revision: str | None = None)
 def load_encoder(name: str, needs_pooler: bool = False) -> Encoder:
     """A stock encoder, or the one inside a bundled model or a checkpoint."""
     with loading(name):
-        if name in BUNDLED_MODELS or _settings(name).get("model_type") == LongDocConfig.model_type:
+        if bundled_model(name) or _settings(name).get("model_type") == LongDocConfig.model_type:
             encoder = load_checkpoint(name).encoder
             return Encoder(encoder.model.base_model, encoder.tokenizer.with_settings(whole_text=False))
         with torch.random.fork_rng(devices=[]):  # a missing pooler is random, and must hash the same on every load

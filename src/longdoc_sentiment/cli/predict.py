@@ -56,7 +56,9 @@ def run(
     options.check_report(report, *sources)
     if report is None and (group_by or period or date_column):
         raise InputError("--group-by, --period and --date-column shape the report, so add --report FILE.html.")
-    reading = ReadOptions(text_column or (), vector_column=vector_column, about_column=about_column, encoding=encoding)
+    reading = ReadOptions(
+        text_column or (), vector_column=vector_column, about_column=about_column, encoding=encoding, skips_samples=True
+    )
     table = open_table(sources, reading, [path for path in (output, report) if path])
     profile = with_articles(Profile(table, reading.document_columns(table)))
     target_column = reading.target_column(table)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import regex
+
 from ..formats.table import DATE_COLUMNS, OUTLET_COLUMNS, TITLE_COLUMNS, Row, Table, is_missing
 
 
@@ -21,6 +23,7 @@ class Headings:
 
     def of(self, row: Row, number: int) -> Heading:
         title, outlet, date = (shown(row.get(column or ""))[:300] for column in (self.title, self.outlet, self.date))
+        date = regex.sub(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d.*", "", date)
         return Heading(
             number, title if self.title else "", outlet if self.outlet else "", date[:40] if self.date else ""
         )

@@ -15,6 +15,7 @@ class ReadOptions:
     fold_column: str | None = None
     about_column: str | None = None
     encoding: str = "utf-8"
+    skips_samples: bool = False  # in a folder, where they would repeat articles
     columns_optional: bool = False  # for a second file, which may use the obvious names in place of the chosen ones
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from ..checkpoints.bundled import BUNDLED_MODELS
+from ..checkpoints.bundled import bundled_model
 from ..checkpoints.loading import load_encoder, loading
 from ..data.documents import words
 from ..data.examples import Example, Examples, label_names, read_examples
@@ -33,7 +33,7 @@ def inspect_table(table: Table, options: ReadOptions, encoder: str | None = None
     examples = read_examples(table, options)
     texts = [str(example.document) for example in examples]
     with loading(encoder := encoder or MBERT):
-        if encoder in BUNDLED_MODELS:
+        if bundled_model(encoder):
             tokenizer = load_encoder(encoder).tokenizer
         else:
             tokenizer = LongDocTokenizer.from_encoder(encoder, trust_remote_code=False)

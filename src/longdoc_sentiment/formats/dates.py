@@ -34,7 +34,7 @@ def read_date(cell: object, order: Order | None = None) -> datetime.date | None:
 def shown_order(cell: object) -> Order | None:
     """What a date such as 25/12/2024 proves about how its column is written."""
     match = _YEAR_LAST.match(str(cell).strip())
-    if not match or match[2] == "." or (int(match[1]) > 12) == (int(match[3]) > 12):
+    if not match or (int(match[1]) > 12) == (int(match[3]) > 12):
         return None
     return "day first" if int(match[1]) > 12 else "month first"
 
@@ -45,7 +45,7 @@ def _read(text: str, order: Order | None) -> datetime.date | None:
         return _date(*(int(part) for part in match.groups() if part))
     if match := _YEAR_LAST.match(text):
         first, second, year = int(match[1]), int(match[3]), int(match[4])
-        order = "day first" if match[2] == "." or first == second else shown_order(text) or order
+        order = shown_order(text) or order or ("day first" if match[2] == "." or first == second else None)
         if order is None and max(first, second) <= 12:
             raise AmbiguousDate(text)
         year += 0 if year > 99 else 2000 if year < 69 else 1900

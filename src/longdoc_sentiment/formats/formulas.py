@@ -6,7 +6,8 @@ import regex
 
 # Apostrophes that were already there count too, so that removing one always gives back the text.
 _FORMULA = regex.compile(r"(?s)'*+[\s\x00-\x1f]*+(?:=|[+\-@](?:.*?\w\(|[^|]*+\|.*?!))")
-_OUR_COLUMNS = ("predicted_label", "sample_id")
+ID_COLUMN = "sample_id"
+_OUR_COLUMNS = ("predicted_label", ID_COLUMN)
 
 
 def guarded(cell: str) -> str:

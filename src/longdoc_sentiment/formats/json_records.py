@@ -77,13 +77,15 @@ def _records(document: object, file: InputFile) -> list[Row]:
     keys = set(map(name_key, file.wanted))
     texts = [value for name, value in document.items() if name_key(name) in keys]
     values = list(document.values())
-    if any(not isinstance(text, dict | list) for text in texts):
+    if _has_a_text(document, keys):
         return [document]
     if texts and all(isinstance(value, dict) and value.keys() == texts[0].keys() for value in values):  # pandas
         return [{name: cells[index] for name, cells in document.items()} for index in texts[0]]
     if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:  # pandas, as "split"
         with file.parsing("pandas table"):
             return [dict(zip(map(str, document["columns"]), cells, strict=True)) for cells in document["data"]]
+    if len(values) > 1 and all(isinstance(value, dict) and _has_a_text(value, keys) for value in values):  # by id
+        return values
     lists = _lists_of_records(document)
     with_text = {name: rows for name, rows in lists.items() if any(keys & set(map(name_key, row)) for row in rows[:50])}
     if len(with_text) > 1:
@@ -93,6 +95,10 @@ def _records(document: object, file: InputFile) -> list[Row]:
     if texts and all(isinstance(value, list) and len(value) == len(texts[0]) for value in values):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
     return values if values and all(isinstance(value, dict) for value in values) else [document]
+
+
+def _has_a_text(record: Row, keys: set[str]) -> bool:
+    return any(name_key(name) in keys and not isinstance(value, dict | list) for name, value in record.items())
 
 
 def _lists_of_records(document: Row, depth: int = 3) -> dict[str, list[Row]]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile, takewhile
 
 import regex
 
@@ -19,10 +20,10 @@ _NEXIS_START = regex.compile(r"(?m)^[ \t\f]*(?:\d+ of (\d+) DOCUMENTS?|Do[ck]ume
 _NEXIS_FIELD = regex.compile(
     r"(?:BYLINE|SECTION|LENGTH|DATELINE|HIGHLIGHT|SOURCE|AUTOR|RUBRIK|LÄNGE|LONGUEUR|RUBRIQUE):"
 )
-_NEXIS_TAIL = regex.compile(
-    r"(?i:LOAD-DATE|PUBLICATION-TYPE|JOURNAL-CODE):|(?:LANGUAGE|GRAPHIC|URL|DOCUMENT-TYPE|UPDATE|SPRACHE|DATE-CHARGEMENT):"
-    r"|(?:Classification|Graphic)$"
+_NEXIS_LAST_PART = regex.compile(
+    r"(?i:LOAD-DATE|PUBLICATION-TYPE|JOURNAL-CODE|DATE-CHARGEMENT):|Classification$|Graphic$"
 )
+_NEXIS_TAIL = regex.compile(r"(?:LANGUAGE|GRAPHIC|URL|DOCUMENT-TYPE|SPRACHE|GRAFIK):|UPDATE: .{0,10}\d.{0,20}$")
 _UNI_END = regex.compile(r"(?m)^[ \t]*End of Document[ \t]*\r?$")
 _UNI_COUNT = regex.compile(r"(?m)^[ \t]*Documents? \((\d+)\)")
 _UNI_FIELD = regex.compile(r"(?:Section|Length|Byline|Dateline|Highlight):")
@@ -51,11 +52,14 @@ def _nexis_articles(text: str) -> Iterator[Row]:
     for part in _NEXIS_START.split(text)[3::3]:
         blocks = [" ".join(block.split()) for block in _BLANK_LINE.split(part) if block.strip()]
         dated = next((index for index, block in enumerate(blocks[:5]) if _day(block)), min(1, len(blocks) - 1))
-        fields = [index for index, block in enumerate(blocks[: dated + 9]) if _NEXIS_FIELD.match(block)]
-        body = blocks[fields[-1] + 1 if fields else dated + 2 :]
+        first = next(
+            (index for index in range(dated + 1, min(dated + 5, len(blocks))) if _NEXIS_FIELD.match(blocks[index])),
+            dated + 2,
+        )
+        body = list(dropwhile(_NEXIS_FIELD.match, blocks[first:]))
         if body and _COPYRIGHT.match(body[-1]):
             body.pop()
-        title = " ".join(blocks[dated + 1 : fields[0] if fields else dated + 2])
+        title = " ".join(blocks[dated + 1 : first])
         yield _article(title, blocks[0] if dated > 0 else "", blocks[dated] if blocks else "", _until_tail(body))
 
 
@@ -111,7 +115,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _until_tail(paragraphs: list[str]) -> list[str]:
-    return paragraphs[: next((index for index, text in enumerate(paragraphs) if _NEXIS_TAIL.match(text)), None)]
+    """A paragraph may start with "URL:" too, so such fields only count in the run that closes the article."""
+    body = list(takewhile(lambda text: not _NEXIS_LAST_PART.match(text), paragraphs))
+    while len(body) > 1 and _NEXIS_TAIL.match(body[-1]):
+        body.pop()
+    return body
 
 
 def _day(line: str) -> str | None:

@@ -49,9 +49,10 @@ def read_pdf(file: InputFile) -> Table:
             with closing(page), closing(page.get_textpage()) as content:
                 if (characters := characters + content.count_chars()) > MOST_CHARACTERS:
                     raise InputError(f"{file.name} has over {MOST_CHARACTERS:,} characters, the limit. Split it.")
-                pages.append(_page_text(list(_lines(content))))
+                pages.append(list(_lines(content)))
+    closest = min((step for lines in pages for step in _steps(lines) if step > 0.6), default=0)
     text = ""
-    for page_text in filter(None, pages):
+    for page_text in (_page_text(lines, closest) for lines in pages if lines):
         text += _joint(text, page_text) if text and page_text[0].islower() else "\n\n"
         text += page_text
     if not text:
@@ -69,13 +70,14 @@ def _lines(content: "PdfTextPage") -> Iterator[_Line]:
         yield _Line(line[0], left, right, first_level, last_level, top - first_level)
 
 
-def _page_text(lines: Sequence[_Line]) -> str:
+def _steps(lines: Sequence[_Line]) -> list[float]:
+    """From each line down to the next, in the letters' own size."""
+    return [(above.last_level - below.first_level) / (below.size or 1) for above, below in pairwise(lines)]
+
+
+def _page_text(lines: Sequence[_Line], closest: float) -> str:
     """A paragraph ends at a wider gap, at a change of size, or where the next word would have fitted on the line."""
-    if not lines:
-        return ""
-    steps = [(above.last_level - below.first_level) / (below.size or 1) for above, below in pairwise(lines)]
-    closest = min((step for step in steps if step > 0.6), default=0)  # in the letters' own size
-    pieces = [lines[0].text]
+    steps, pieces = _steps(lines), [lines[0].text]
     for index, (above, below) in enumerate(pairwise(lines)):
         margin = max(line.right for line in lines[max(0, index - 3) : index + 4] if line.left < above.right + 1)
         next_word = 0.55 * below.size * (min(len(below.text.split()[0]), 20) + 1)

@@ -95,7 +95,7 @@ def cell_text(cell: object) -> str:
     plain = _plain(cell)
     if isinstance(plain, list | dict):
         return json.dumps(plain, ensure_ascii=False, default=str)
-    return "" if cell is None or isinstance(cell, Failure) else str(cell)
+    return "" if plain is None and not (isinstance(cell, float) and math.isinf(cell)) else str(cell)
 
 
 def arrow_type(kind: ColumnType) -> pa.DataType:

@@ -9,13 +9,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..classifier import Classifier
 from ..data.documents import Unreadable, as_text
-from ..data.examples import Example, label_names
-from ..data.labels import label_name
+from ..data.examples import Example
+from ..data.labels import label_name, ordered
 from ..errors import InputError
 from ..storage import cache_folder
-from ..training.fitting import Fitter, TrainingData
+from ..training.fitting import Fitter, TrainingData, model_labels
 from ..training.recipes import get_recipe
+
+_MOST_CACHED = 10_000  # texts in one call of `predict`
 
 
 class SentimentEstimator(ClassifierMixin, BaseEstimator):
@@ -64,7 +67,7 @@ class SentimentEstimator(ClassifierMixin, BaseEstimator):
         recipe = get_recipe(self.recipe, named | dict(self.settings or {}), self.model and str(self.model))
         with tempfile.TemporaryDirectory() as work:
             self.fitted_ = Fitter(Path(work)).fit(recipe, TrainingData(examples), self.seed)
-        self._columns = list(map(label_names(examples).index, names))
+        self._names = names
         return self
 
     def predict_proba(self, X: Iterable[object]) -> np.ndarray:
@@ -73,9 +76,17 @@ class SentimentEstimator(ClassifierMixin, BaseEstimator):
         examples = [Example(text, "") for text in _texts(X)]
         if not examples:
             return np.empty((0, len(self.classes_)))
+        if len(examples) > _MOST_CACHED:  # an archive, which no search will ask for again
+            predictions = Classifier(self.fitted_.checkpoint).stream(example.document for example in examples)
+            names, chances = (
+                model_labels(self.fitted_.checkpoint.model),
+                [list(one.probabilities.values()) for one in predictions],
+            )
+            unread = [1 / len(names)] * len(names)
+            return np.array([row or unread for row in chances])[:, [names.index(name) for name in self._names]]
         # The fit may have happened in another process or on another machine.
         self.fitted_.cache.folder = cache_folder("vectors")
-        return self.fitted_.probabilities(examples)[:, self._columns]
+        return self.fitted_.probabilities(examples)[:, [ordered(self._names).index(name) for name in self._names]]
 
     def predict(self, X: Iterable[object]) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

@@ -3,14 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 import torch
 
+from .. import __version__
 from ..classifier import Classifier
 from ..data.options import ReadOptions
 from ..errors import InputError
@@ -20,6 +22,7 @@ from ..formats.web_page import readable
 from ..formats.writers import arrow_type
 from ..inference.prediction import output_columns
 from ..jobs.plan import Plan
+from ..storage import digest
 
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
@@ -49,8 +52,12 @@ class FrameClassifier:
     evidence: bool = False
     device: str | None = None
     threads: int | None = None
+    # Changes when a model's folder does, so that neither a worker nor the cache of `datasets` gives old answers.
+    edition: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        files = sorted(Path(self.model).glob("*.safetensors")) if self.model else []
+        object.__setattr__(self, "edition", digest(__version__, [file.stat().st_mtime_ns for file in files]))
         if self.speed not in ("exact", "fast"):
             raise InputError(f"speed is {self.speed!r}. Bulk speed needs the whole archive, so choose exact or fast.")
         if self.about and self.about_column:
@@ -107,12 +114,12 @@ class FrameClassifier:
         return {name: (giver.unused(name), kind) for name, kind in kinds.items() if name != "about" or not is_given}
 
     def _classifier(self) -> Classifier:
-        return _loaded(self.model, self.speed, self.device, self.threads, os.getpid())
+        return _loaded(self.model, self.speed, self.device, self.threads, (self.edition, os.getpid()))
 
 
 @lru_cache(maxsize=2)
-def _loaded(model: str | None, speed: str, device: str | None, threads: int | None, process: int) -> Classifier:
-    """`process` is in the key because a forked worker cannot use its parent's threads."""
+def _loaded(model: str | None, speed: str, device: str | None, threads: int | None, key: tuple[str, int]) -> Classifier:
+    """The process is in `key` because a forked worker cannot use its parent's threads."""
     is_child = any(
         sys.modules[name].parent_process() for name in ("multiprocessing", "multiprocess") if name in sys.modules
     )

@@ -9,7 +9,7 @@ from ..bulk.record import Consulted
 from ..bulk.routing import Teacher
 from ..classifier import Classifier
 from ..inference.prediction import Prediction
-from ..inference.reading import Request
+from ..inference.reading import Reading, Request
 from ..model.batching import EncodeBatch
 from ..processes import from_all_processes, process_count, process_index
 
@@ -29,6 +29,9 @@ class _Leader(Teacher):
 
     def predict(self, requests: Sequence[Request], evidence: bool = False) -> list[Prediction]:
         return [answer.prediction for answer in self._share(_Order(requests, self.is_exact, evidence))]
+
+    def finish(self, requests: Sequence[Request], readings: list[Reading]) -> list[Prediction]:
+        return self.predict(requests)
 
     def consult(self, requests: Sequence[Request]) -> list[Consulted]:
         return self._share(_Order(requests, self.is_exact, for_lessons=True))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..bulk.record import BulkRecord
-from ..checkpoints.bundled import BUNDLED_MODELS
+from ..checkpoints.bundled import bundled_model
 from ..checkpoints.identity import weights_digest
 from ..data.learned import LEARNED_FILE
 from ..errors import InputError
@@ -66,7 +66,7 @@ def provenance(job: Job, output: Path) -> Provenance:
     """It names a model's folder, but not where on this machine that is."""
     classifier, plan = job.classifier, job.plan
     name, learned = classifier.checkpoint.name, None
-    if name not in BUNDLED_MODELS and Path(name).is_dir():
+    if not bundled_model(name) and Path(name).is_dir():
         if Path(name, LEARNED_FILE).exists():
             with suppress(ValueError):  # on another drive
                 learned = Path(os.path.relpath(Path(name, LEARNED_FILE), output.parent)).as_posix()

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..data.labels import as_number
 from ..errors import InputError, listed
 from ..formats.input_file import InputFile
 from ..formats.profile import ColumnType, Profile
 from ..formats.provenance import Provenance, read_provenance
 from ..formats.suffixes import read_file
-from ..formats.table import DATE_COLUMNS, OUTLET_COLUMNS, TITLE_COLUMNS, Row
+from ..formats.table import DATE_COLUMNS, Row
 from ..formats.writers import arrow_type, cell_text
 from ..inference.reading import Request
 from ..storage import digest
@@ -17,7 +18,8 @@ from .job import Job
 
 
 class Update:
-    """An input row is in the output if all its cells are or, failing that, if its text, title, outlet and date are.
+    """An input row is in the output if all its cells are or, failing that, if all are but its bare numbers (an
+    export may count its rows anew, or its readers) and the columns that the output has gaps in.
 
     Each row of the output stands for one row of the input, so a story that really ran twice is counted twice.
     """
@@ -29,10 +31,9 @@ class Update:
         self.earlier = read_file(InputFile(output, output.name, wanted=plan.profile.text_columns))
         self.earlier_profile = Profile(self.earlier, plan.profile.text_columns)
         shared = [name for name in table.columns if name in self.earlier.columns and name != table.file_column]
-        telling = [table.find(names) for names in (TITLE_COLUMNS, OUTLET_COLUMNS, DATE_COLUMNS, ["url"])]
-        essential = [*plan.profile.text_columns, plan.target_column, *telling]
+        essential = [*plan.profile.text_columns, plan.target_column, table.find(DATE_COLUMNS)]
         self._files: set[object] = set()
-        self.is_kept = self._match(shared, [name for name in shared if name in essential])
+        self.is_kept = self._match(shared, {name for name in shared if name in essential})
 
     @property
     def types(self) -> dict[str, ColumnType]:
@@ -60,13 +61,21 @@ class Update:
         file, error = row.get(profile.table.file_column or ""), cell_text(row.get(self.job.names["error"]))
         return bool(error and file) and file in self._files and str(file) in error
 
-    def _match(self, all_columns: Sequence[str], essential: Sequence[str]) -> bytearray:
+    def _match(self, all_columns: Sequence[str], essential: set[str]) -> bytearray:
         about = self.job.names.get("about") if self.job.plan.targets else None
         file_column = self.job.plan.profile.table.file_column or ""
 
+        telling = set(all_columns)  # a column that an earlier update added is empty in the older rows
+        for row in self.kept_rows():
+            telling = {name for name in telling if _comparable(row.get(name))}
+
         def keys(row: Row, target: object) -> tuple[str, str]:
-            cells = {name: cell_text(row.get(name)).strip() for name in all_columns}
-            return digest(cells, target), digest([cells[name] for name in essential], target)
+            cells = {name: _comparable(row.get(name)) for name in all_columns}
+            worded = [
+                cell if name in essential or (name in telling and as_number(cell) is None) else ""
+                for name, cell in cells.items()
+            ]
+            return digest(cells, target), digest(worded, target)
 
         asked = []
         for row, request in self.job.plan.rows():
@@ -86,6 +95,11 @@ class Update:
                 is_kept[index] = True
                 loose[loose_key] -= 1
         return is_kept
+
+
+def _comparable(cell: object) -> str:
+    """As it would be after any format has stored it."""
+    return cell_text(cell).encode(errors="backslashreplace").decode().strip().removesuffix(" 00:00:00")
 
 
 def _check_same_run(earlier: Provenance | None, made: Provenance, output: Path) -> None:

@@ -34,12 +34,12 @@ def target_pattern(target: str) -> regex.Pattern[str]:
 
 
 def _spellings(name: str) -> set[str]:
-    """As typed and in capitals. A name typed in small letters may also start with a capital."""
-    spellings = {name, name.upper(), name.replace("i", "İ").upper()}
+    """As typed, in capitals, and as it would start a sentence."""
+    spellings = {name, name[0].upper() + name[1:], name.upper(), name.replace("i", "İ").upper()}
     if regex.search(r"\p{Greek}", name):  # Greek capitals drop their accents
         spellings.add(unicodedata.normalize("NFD", name.upper()).replace("\u0301", ""))
     if name.islower():
-        spellings |= {name.capitalize(), name.title()}
+        spellings |= {name.title()}
     return {unicodedata.normalize(form, spelling) for spelling in spellings for form in ("NFC", "NFD")}
 
 

@@ -19,9 +19,10 @@ def segment_positions(ids: np.ndarray, config: LongDocConfig) -> list[np.ndarray
     room = config.segment_length - 2
     content = np.flatnonzero((ids != config.cls_token_id) & (ids != config.sep_token_id))
     if config.segmentation == "sentences":
-        # Sentence marks are the gaps in `content`. A sentence past the limit is cut into equal parts.
+        # Sentence marks are the gaps in `content`.
         cuts = [0, *(np.flatnonzero(content[1:] - content[:-1] > 1) + 1).tolist(), len(content)]
-        return [part for start, end in pairwise(cuts) for part in _equal_parts(content[start:end], room)]
+        sentences = [content[start:end] for start, end in pairwise(cuts)]
+        return [part for sentence in sentences for part in _parts(sentence, ids, room, config.mention_token_id)]
     if len(content) <= room or config.segmentation == "head":
         return [content[:room]]
     if config.segmentation == "head_tail":
@@ -48,5 +49,18 @@ def unpadded_rows(values: torch.Tensor, attention_mask: torch.Tensor | None) -> 
     return [row[keep] for row, keep in zip(rows, attention_mask.bool().cpu().numpy(), strict=True)]
 
 
-def _equal_parts(positions: np.ndarray, room: int) -> list[np.ndarray]:
-    return [positions] if len(positions) <= room else np.array_split(positions, math.ceil(len(positions) / room))
+def _parts(sentence: np.ndarray, ids: np.ndarray, room: int, mark: int | None) -> list[np.ndarray]:
+    """A sentence past the limit is cut into equal parts or, if it has mentions, to the stretches around them."""
+    if len(sentence) <= room:
+        return [sentence]
+    marks = np.flatnonzero(ids[sentence] == mark).tolist()
+    if not marks:
+        return np.array_split(sentence, math.ceil(len(sentence) / room))
+    stretches: list[list[int]] = []
+    for opening, closing in zip(marks[::2], marks[1::2], strict=False):
+        if not stretches or closing >= stretches[-1][1]:
+            if stretches:
+                stretches[-1][1] = min(stretches[-1][1], opening)
+            start = max(stretches[-1][1] if stretches else 0, opening - room // 3)
+            stretches.append([start, start + room])
+    return [sentence[start:end] for start, end in stretches] or [sentence[:room]]

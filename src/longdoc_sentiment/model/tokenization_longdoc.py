@@ -126,7 +126,7 @@ class LongDocTokenizer(PreTrainedTokenizerFast):
         return self(text, text_pair, **kwargs)["input_ids"]  # type: ignore[arg-type]
 
     def _layout(self, text: str, target: str | None) -> _Layout:
-        is_plain = self.init_kwargs.get("plain_text")
+        is_plain = self.init_kwargs.get("plain_text") or target is not None
         plain = PlainText.of(text) if is_plain else PlainText(text)
         split = plain_sentence_spans if is_plain else sentence_spans
         if target is None:

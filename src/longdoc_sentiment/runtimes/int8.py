@@ -114,7 +114,12 @@ def _convert(checkpoint: Checkpoint, inputs: Inputs, method: Method) -> "openvin
     pooled = _Pooled(encoder.model, config.segment_pooling).eval()
     nncf.set_log_level(logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()), quiet(), torch.no_grad():
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stdout(io.StringIO()),
+            quiet(),
+            torch.no_grad(),
+        ):
             graph = openvino.convert_model(pooled, example_input=tuple(map(torch.from_numpy, example)), input=shapes)
             if method == "dynamic":
                 return nncf.compress_weights(graph, mode=nncf.CompressWeightsMode.INT8_ASYM)

@@ -14,11 +14,12 @@ import pyarrow as pa
 from .. import progress
 from ..data.options import ReadOptions
 from ..errors import InputError, MissingExtra, counted, listed
+from ..formats.formulas import ID_COLUMN, is_our_output
 from ..formats.input_file import InputFile
 from ..formats.provenance import read_provenance
 from ..formats.spool import Spool
 from ..formats.suffixes import READERS, read_file, suffix_of
-from ..formats.table import Failure, Row, Table, name_key, table_of, unused_name
+from ..formats.table import DATE_COLUMNS, Failure, Row, Table, name_key, table_of, unused_name
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +98,8 @@ def _is_incidental(relative: Path) -> bool:
 
 
 def _usable_table(file: FoundFile, options: ReadOptions) -> Table | None:
-    if not file.is_named and (suffix_of(file.path) not in READERS or read_provenance(file.path)):
+    wants_ours = is_our_output(options.wanted)
+    if not file.is_named and (suffix_of(file.path) not in READERS or (not wants_ours and _is_our_result(file.path))):
         return None
     try:
         table = read_file(InputFile(file.path, file.name, options.encoding, options.wanted))
@@ -106,21 +108,37 @@ def _usable_table(file: FoundFile, options: ReadOptions) -> Table | None:
     except InputError as error:
         logger.warning("%s", error)
         return table_of(file.name, [{"text": Failure(str(error))}], is_document=True)
-    if file.is_named and not table.is_document:
+    if table.is_document:
+        return None if wants_ours else table
+    if file.is_named:
         options.document_columns(table)
-    return table if table.is_document or table.find(options.wanted) else None
+        return table
+    if ID_COLUMN in table.columns and options.skips_samples:
+        return None
+    chosen = [] if options.columns_optional else options.text_columns
+    return table if table.find(options.wanted) and all(table.find([name]) for name in chosen) else None
+
+
+def _is_our_result(path: Path) -> bool:
+    if suffix_of(path) in (".html", ".htm"):
+        with path.open("rb") as file:
+            return b'<meta name="generator" content="longdoc-sentiment">' in file.read(300)
+    return read_provenance(path) is not None
 
 
 def _one_table(parts: Sequence[tuple[FoundFile, Table]], options: ReadOptions) -> Table:
-    """Columns that differ only in spelling are one, and so are the files' text columns, whatever each calls its own."""
+    """Columns that differ only in spelling are one, and so are the files' text and date columns, however named."""
     chosen = [options.vector_column] if options.vector_column else options.text_columns
     texts = ["text" if table.is_document else table.find(options.wanted) for _, table in parts]
-    text = chosen[-1] if chosen else str(texts[0]) if len(set(texts)) == 1 else "text"
+    text = chosen[-1] if chosen else next((str(name) for name in texts if name != "text"), "text")
+    date = next(filter(None, (table.find(DATE_COLUMNS) for _, table in parts)), "date")
     spellings: dict[str, str] = {}
     tables = []
     for (_, table), its_text in zip(parts, texts, strict=True):
         keeps_names = (chosen and not table.is_document) or table.find([text])
         names = {column: text if column == its_text and not keeps_names else column for column in table.columns}
+        if not table.find([date]) and (its_date := table.find(DATE_COLUMNS)):
+            names[its_date] = date
         spelled = {column: spellings.setdefault(name_key(name), name) for column, name in names.items()}
         tables.append(_renamed(table, spelled if len(set(spelled.values())) == len(spelled) else names))
     columns = list({column: None for table in tables for column in table.columns})

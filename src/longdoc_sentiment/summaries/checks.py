@@ -11,12 +11,13 @@ from ..data.documents import text_key
 from ..data.labels import label_name, read_labels
 from ..data.options import ReadOptions
 from ..errors import InputError, counted, listed
+from ..formats.formulas import ID_COLUMN
 from ..formats.table import LABEL_COLUMNS, TEXT_COLUMNS, Row, Table
 from ..sources.datasets import Data, table_in_memory
 from ..sources.opening import Source, open_table
 from .columns import PredictionTable
 from .rows import Rows, labelled_rows
-from .sampling import ID_COLUMN, PURPOSES
+from .sampling import PURPOSES
 
 logger = logging.getLogger(__name__)
 

@@ -36,7 +36,7 @@ class PredictionTable:
             return cls.of(table_in_memory("the data", source), None, text_columns)
         made = read_provenance(Path(source))
         texts = text_columns or (made.options["text_columns"] if made else ())
-        table = open_table(source, ReadOptions(["predicted_label"], encoding=encoding))
+        table = open_table(source, ReadOptions(["predicted_label"], encoding="utf-8" if made else encoding))
         return cls.of(table, made, texts, Path(source).parent / made.learned if made and made.learned else None)
 
     @classmethod
@@ -51,7 +51,8 @@ class PredictionTable:
                 f"Its columns are: {listed(table.columns, 30)}."
             )
         later = table.columns[table.columns.index(label) :]
-        names = added or {column: column for column in later}
+        beside = table.columns[max(0, table.columns.index(label) - 1) :]  # an input's own `about` would stand earlier
+        names = added or {column.removesuffix(label.removeprefix("predicted_label")): column for column in later}
         probabilities = {name[2:]: column for name, column in names.items() if name.startswith("p_")}
         for name in ("polarity", "evidence", "error"):
             if name not in added and (column := _last_named(table, name)) in later:
@@ -60,7 +61,11 @@ class PredictionTable:
             texts = table.require(text_columns, (), "--text-column")
         else:
             texts = list(filter(None, [table.find(["article_text", *TEXT_COLUMNS])]))
-        has_targets = any(made.options[name] for name in ("about", "about_column")) if made else True
+        has_targets = (
+            any(made.options[name] for name in ("about", "about_column"))
+            if made
+            else bool(_last_named(table, "mentions")) or "about" in beside
+        )
         about = added.get("about") or (_last_named(table, "about") if has_targets else None)
         return cls(table, label, probabilities, texts, about, added, made, learned)
 

@@ -23,6 +23,7 @@ class Days:
         self._days = array("i")
         self._ambiguous: dict[str, list[int]] = {}
         self._orders: set[Order | None] = set()
+        self._if_month_first: dict[int, int] = {}
         self.problems: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
 
@@ -40,11 +41,15 @@ class Days:
             self._days.append(0)
         else:
             self._orders.add(shown_order(cell))
+            if (other := read_date(cell, "month first")) and other != day:  # 05.03.2024, in a column from America
+                self._if_month_first[len(self._days)] = other.toordinal()
             self._days.append(day.toordinal())
 
     def finish(self) -> np.ndarray:
         """Each row's day as an ordinal, or 0."""
         days, orders = np.array(self._days), self._orders - {None}
+        if orders == {"month first"}:
+            days[list(self._if_month_first)] = list(self._if_month_first.values())
         for text, rows in self._ambiguous.items():
             if len(orders) == 1 and (day := read_date(text, *orders)):
                 days[rows] = day.toordinal()
@@ -58,7 +63,7 @@ class Days:
 
     def describe(self) -> dict[str, int]:
         return {
-            problem + (f" such as {listed(self.examples[problem])}" if self.examples.get(problem) else ""): count
+            problem + (f", such as {listed(self.examples[problem])}" if self.examples.get(problem) else ""): count
             for problem, count in self.problems.items()
         }
 

@@ -70,7 +70,7 @@ def read_rows(
     for number, row in labelled_rows(predictions, left_out):
         numbers.append(number)
         for column, known, coded in zip(columns, names, codes, strict=True):
-            name = str(row[column]).strip() if column == predictions.label else shown(row.get(column)) or "(empty)"
+            name = _label(row[column]) if column == predictions.label else shown(row.get(column)) or "(empty)"
             coded.append(known.setdefault(name, len(known)))
         for column in predictions.probabilities.values():
             probabilities.append(_number(row.get(column)))
@@ -105,6 +105,11 @@ def find_date_column(table: Table, chosen: str | None, is_needed: bool) -> str |
     if found is None and (chosen or is_needed):
         table.require([chosen or "date"], (), "--date-column")
     return found
+
+
+def _label(cell: object) -> str:
+    """pandas makes floats of class numbers once a row has none."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 
 def _number(cell: object) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.documents import text_key
 from ..errors import InputError, counted
+from ..formats.formulas import ID_COLUMN
 from ..formats.table import Row
 from ..formats.writers import EXCEL_CELL, Layout, output_format, write_rows
 from ..storage import whole_file
@@ -16,7 +17,6 @@ from .rows import Rows, labelled_rows, read_rows
 
 logger = logging.getLogger(__name__)
 
-ID_COLUMN = "sample_id"
 PURPOSES = {"checking": "check", "training": "train"}  # how an id starts
 _CUT_MARK = " […]"
 

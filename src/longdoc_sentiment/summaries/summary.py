@@ -124,10 +124,10 @@ class Summary:
 
     def omissions(self, with_dates: bool) -> list[str]:
         """Sentences that say which rows the figures leave out."""
-        said = [f"Left out {_by_reason(self.left_out)}." if self.left_out else "No rows were left out."]
+        said = [f"Left out {_by_reason(self.left_out)}."] if self.left_out else []
         if with_dates and self.rows.undated:
-            said.append(f"The figures by period also leave out {_by_reason(self.rows.undated)}.")
-        return said
+            said.append(f"The figures by period leave out {_by_reason(self.rows.undated)}.")
+        return said or ["No rows were left out."]
 
     def as_json(self) -> Json:
         return {
@@ -190,5 +190,5 @@ def summarize(
 
 
 def _by_reason(counts: Mapping[str, int]) -> str:
-    reasons = "; ".join(f"{reason}, {count:,}" for reason, count in counts.items())
-    return f"{counted(sum(counts.values()), 'row')} ({reasons})"
+    reasons = "; ".join(f"{reason} ({count:,})" if len(counts) > 1 else reason for reason, count in counts.items())
+    return f"{counted(sum(counts.values()), 'row')}: {reasons}"

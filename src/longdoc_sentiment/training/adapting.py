@@ -16,7 +16,7 @@ from .regression import Features, Standardised, class_weighted, minimise, weight
 from .vectors import head_logits
 from .vocabulary import build_lexicon
 
-SCALE_PENALTY, VECTOR_PENALTY, LEXICON_PENALTY, BIAS_INPUT, BALANCE = 10.0, 1.0, 1.0, 0.7, 0.75
+SCALE_PENALTY, VECTOR_PENALTY, LEXICON_PENALTY, BIAS_INPUT, BALANCE = 10.0, 0.6, 1.0, 0.7, 0.75
 
 
 def adapt(

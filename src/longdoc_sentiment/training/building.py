@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForMaskedLM, PreTrainedModel
 
-from ..checkpoints.bundled import BUNDLED_MODELS
+from ..checkpoints.bundled import bundled_model
 from ..checkpoints.loading import load_encoder, loading
 from ..checkpoints.pairs import Checkpoint, Encoder, lend_tokenizer
 from ..errors import InputError
@@ -57,7 +57,7 @@ def new_enrichment_model(encoder: str, labels: Sequence[str], **settings: object
     model.sentiment = torch.nn.Linear(config.vector_size, len(labels))
     with loading(encoder):
         model.masked_lm, report = AutoModelForMaskedLM.from_pretrained(
-            BUNDLED_MODELS[encoder].base_folder() if encoder in BUNDLED_MODELS else encoder,
+            bundled.base_folder() if (bundled := bundled_model(encoder)) else encoder,
             config=config.encoder_config,
             dtype=torch.float32,
             output_loading_info=True,

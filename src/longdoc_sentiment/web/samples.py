@@ -15,8 +15,8 @@ _LAWSUIT = (
     "Acme for repaying the victims from its own pocket.\n\nThe written ruling will be published in March."
 )
 SAMPLES = (
-    Sample("A lawsuit, about Acme", _LAWSUIT, "Acme"),
-    Sample("The same, about Borex", _LAWSUIT, "Borex"),
+    Sample("About Acme", _LAWSUIT, "Acme"),
+    Sample("About Borex", _LAWSUIT, "Borex"),
     Sample(
         "Slovene",
         "Tovarna zapira vrata\n\nUprava je v ponedeljek vložila predlog za stečaj. Brez dela bo ostalo tristo ljudi, "

@@ -73,7 +73,8 @@ class Upload:
                 with file.parsing("file"):
                     file.check_unpacked_size(_MAX_UNPACKED_MEGABYTES)
             table = read_file(file)
-            self.columns, columns = table.columns, options.document_columns(table)
+            self.columns = table.columns
+            columns = options.document_columns(table)
             rows = list(islice(table.rows(), MAX_FILE_ROWS + 1))
         finally:
             path.unlink()
