@@ -72,17 +72,14 @@ def test_restart_discards_an_unfinished_run(predict, jsonl, many, tmp_path, monk
     assert len(read(output)) == 3
 
 
-@pytest.fixture
-def stored_run(tmp_path):
-    folder = shutil.copytree(STORED / "run-1", tmp_path / "run")
+@pytest.mark.parametrize(("version", "refusal"), [(1, "export old-model` under 0.1.0"), (2, "the model changed")])
+def test_a_stored_checkpoint_and_a_stored_unfinished_run_still_open(cli, predict, tmp_path, version, refusal):
+    folder = shutil.copytree(STORED / f"run-{version}", tmp_path / "run")
     (folder / "journal").rename(folder / "out.jsonl.partial")
-    return "predict", folder / "in.jsonl", "-o", folder / "out.jsonl"
-
-
-def test_a_stored_checkpoint_and_a_stored_unfinished_run_still_open(cli, predict, stored_run):
-    assert "export old-model` under 0.1.0" in predict(*stored_run[1:], status=2).err
-    assert "Resuming after 2 of 4 rows" in cli(*stored_run, "--model", STORED / "checkpoint-1").err
-    rows = [json.loads(line) for line in stored_run[-1].read_text().splitlines()]
+    files = (folder / "in.jsonl", "-o", folder / "out.jsonl")
+    assert refusal in predict(*files, status=2).err
+    assert "Resuming after 2 of 4 rows" in cli("predict", *files, "--model", STORED / f"checkpoint-{version}").err
+    rows = [json.loads(line) for line in files[-1].read_text().splitlines()]
     assert [row["polarity"] for row in rows] == pytest.approx([row["stored_polarity"] for row in rows], abs=1e-5)
 
 
