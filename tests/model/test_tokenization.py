@@ -44,8 +44,9 @@ def test_sentence_ends(sentences):
     assert [text[start:end].strip() for start, end in sentence_spans(text)] == [own.strip() for own in sentences]
 
 
-def test_sentences_with_no_space_between_them():
-    text = "The bridge is shut.Buses run, see example.com/Info today."
+@pytest.mark.parametrize("form", [str, str.upper])
+def test_sentences_with_no_space_between_them(form):
+    text = form("The bridge is shut.Buses run, Acme Inc. said at acme.com and example.com/Info today.")
     assert [text[start:end] for start, end in sentence_spans(text)] == [text[:19], text[19:]]
 
 

@@ -15,10 +15,13 @@ from transformers import AutoModel, AutoModelForSequenceClassification, PreTrain
 from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import ModelOutput
 
+# transformers 4 loads only the files that this one names, so it also names those that it uses indirectly.
 from .aggregation import AGGREGATIONS
 from .batching import Batch, encode_segments, token_budget
 from .classification import DocumentClassifier, temperatures
 from .configuration_longdoc import LongDocConfig
+from .kernels import quickest_kernels  # noqa: F401
+from .lexicon import Lexicon  # noqa: F401
 from .pooling import encode_batch
 from .scoring import LogitMean, Passages, Scorer, Scores, ToneScorer
 from .segmentation import Segment, segment, unpadded_rows

@@ -21,7 +21,10 @@ _THAI_GAP = regex.compile(r"(?<=\p{Thai}{12})(?= +\p{Thai}{12})")
 _THAI = regex.compile("[\u0e01-\u0e2e]")
 # Armenian is typed with a colon for its full stop, and Greek with a semicolon for its question mark.
 _LOOKALIKE = regex.compile(r"(?<=\p{Armenian}):\s|(?<=\p{Greek})[;\u037e]\s")
-_GLUED = regex.compile(r"(?<=(?:^|\s)\p{L}?\p{Ll}{2,20})[.!?]\p{Lu}\p{Ll}*[\s,]")  # "shut.Schools open"
+_GLUED = regex.compile(
+    r"(?<=(?:^|\s)\p{L}?\p{Ll}{2,20})[.!?]\p{Lu}\p{Ll}*[\s,]"  # "shut.Schools open"
+    r"|(?<=\p{Lu}[ -]\p{Lu}{2,20})[.!?](?!(?:COM|NET|ORG|GOV|EDU)\b)\p{Lu}+,?\s\p{Lu}(?!\p{Ll})"  # and in capitals
+)
 _CLOSING_TAGS = regex.compile(r"(?:</\w+>)*")
 _GAP = regex.compile(r"\s*")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}]*")
@@ -93,9 +96,9 @@ def _is_full_stop(text: str, stop: int, next_start: int) -> bool:
     word, following = unicodedata.normalize("NFC", last[0]), text[next_start]
     if word.lower() in _ABBREVIATIONS:
         return False
-    if word.lower() in _TRAILING_ABBREVIATIONS:
-        return following.isupper()
     next_word = _NEXT_WORD.match(text, next_start)[0]
+    if word.lower() in _TRAILING_ABBREVIATIONS:
+        return following.isupper() and not (word.isupper() and next_word.isupper())
     if following.isdigit() or next_word.islower():
         # "1. januarja" and "itd. ter" go on. Text typed in small letters splits after a long word or " .".
         is_whole_word = len(word) > _LONGEST_ABBREVIATION or len(word) > 2 and _SMALL_ENGLISH_WORDS.match(next_word)
