@@ -85,9 +85,9 @@ def test_news_counts_wherever_it_stands_and_the_evidence_adds_up(model):
 
 
 def test_evidence_for_a_neutral_article_is_its_most_charged_passage(small):
-    text = "The council met on Monday. Exports grew. The agenda is online. Debt grows."
+    text = "The council met on Monday. Some members disagreed. The agenda is online."
     prediction = small.predict(text, evidence=True)
-    assert prediction.label == "neutral" and prediction.evidence in ("Exports grew.", "Debt grows.")
+    assert prediction.label == "neutral" and prediction.evidence == "Some members disagreed."
 
 
 def test_two_targets_in_one_sentence(model):
