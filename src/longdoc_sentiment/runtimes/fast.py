@@ -11,6 +11,7 @@ from ..model.segmentation import segment
 from . import int8
 
 LEAST_COSINE, MOST_PROBABILITY_SHIFT = 0.99, 0.05
+_BASE_WIDTH = 768  # such encoders have large outliers: static scales change three labels in a hundred
 # Model-written, in several scripts. Joined, they also make one long segment.
 _CHECK_TEXTS = (
     "The factory will close in March, and four hundred people will lose their jobs.",
@@ -34,7 +35,8 @@ class FastRuntime:
         if checkpoint.model.device.type != "cpu":
             candidates = [self._in_half_precision]
         else:
-            methods: list[int8.Method] = ["static", "dynamic"] if checkpoint.model.config.packs else ["dynamic"]
+            suits_static = checkpoint.model.config.packs and checkpoint.encoder.model.config.hidden_size < _BASE_WIDTH
+            methods: list[int8.Method] = ["static", "dynamic"] if suits_static else ["dynamic"]
             candidates = (int8.int8_encoder(checkpoint, method) for method in methods)
         for candidate in candidates:
             cosine, shift = _disagreement(checkpoint, candidate)
