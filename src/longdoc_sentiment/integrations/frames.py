@@ -65,8 +65,9 @@ class FrameClassifier:
 
     def __call__(self, batch: Rows | Iterable[pd.DataFrame]) -> Rows | Iterator[Rows]:
         """Takes a data frame, an Arrow table, a dict of columns, or an iterator of those, and gives the same kind."""
-        if isinstance(batch, Mapping) and hasattr(batch, "pa_table"):  # `datasets` keeps types only in Arrow
-            return self._classify(batch.pa_table)
+        table = getattr(batch, "pa_table", None)  # `datasets` keeps types only in Arrow
+        if isinstance(table, pa.Table):
+            return self._classify(table)
         if isinstance(batch, pd.DataFrame | pa.Table | Mapping):
             return self._classify(batch)
         return map(self._classify, batch)
