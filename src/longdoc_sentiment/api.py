@@ -17,7 +17,7 @@ from .corpora.catalogue import CORPORA
 from .data.documents import text_key
 from .data.examples import PARENT_COLUMNS, Example, fingerprint, label_names
 from .data.learned import LEARNED_FILE, read_learned, write_learned
-from .data.options import ReadOptions
+from .data.options import ReadOptions, as_names
 from .errors import InputError, listed
 from .evaluation.metrics import gain, probability_scores
 from .hub.metadata import checked_languages, checked_licence
@@ -76,10 +76,10 @@ def train(
         The model. Its held-out scores are in `classifier.model.config.training_run["scores"]`.
     """
     folder, plan = Path(output), get_recipe(recipe, settings, None if model is None else str(model))
-    details = {"languages": checked_languages(_names(languages)), "licence": checked_licence(licence), "seed": seed}
+    details = {"languages": checked_languages(as_names(languages)), "licence": checked_licence(licence), "seed": seed}
     check_unused(folder, overwrite, UNFINISHED)
     options = ReadOptions(
-        _names(text_column), _names(label_column), labels, vector_column, None, about_column, encoding
+        as_names(text_column), as_names(label_column), labels, vector_column, None, about_column, encoding
     )
     training_data = read_training_data(data, options, development, paragraphs, plan.needs_paragraphs)
     with launched_together(distributed):
@@ -170,10 +170,6 @@ def _origin(recipe: Recipe, fitted: Fitted) -> Json:
     cached = try_to_load_from_cache(recipe.encoder, "config.json")  # in a folder that is named by its revision
     revision = Path(cached).parent.name if isinstance(cached, str) else None
     return {"encoder": recipe.encoder, "base_model": recipe.encoder, "base_revision": revision}
-
-
-def _names(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _own_paragraphs(source: Source) -> str | None:

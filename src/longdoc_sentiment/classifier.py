@@ -14,6 +14,7 @@ from .bulk.record import BulkRecord
 from .bulk.routing import LEAST_ROWS, Bulk, Teacher
 from .checkpoints.loading import load_checkpoint
 from .checkpoints.pairs import Checkpoint
+from .data.documents import plain_cell
 from .errors import InputError, first_line
 from .inference.engine import Engine
 from .inference.evidence import Explanation
@@ -198,18 +199,13 @@ class Classifier:
 def _requests(texts: Iterable[object], about: About) -> Iterator[Request]:
     if isinstance(texts, bytes | Mapping) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
         raise InputError(f"Pass a string or a column of strings, such as data['text'], not {type(texts).__name__}.")
-    cells = map(_plain, [texts] if isinstance(texts, str) else texts)
+    cells = map(plain_cell, [texts] if isinstance(texts, str) else texts)
     if about is None or isinstance(about, str):
         return (Request(cell, about) for cell in cells)
-    listed, targets = list(cells), [_plain(target) for target in about]
+    listed, targets = list(cells), [plain_cell(target) for target in about]
     if len(listed) != len(targets):
         raise InputError(
             f"There are {len(listed):,} texts and {len(targets):,} targets. Give `about` one string, with | between "
             "the names of one target, or a column with a target for each text."
         )
     return map(Request, listed, ["" if target is None else target for target in targets])
-
-
-def _plain(cell: object) -> object:
-    """Arrow's arrays yield scalars of their own."""
-    return cell.as_py() if hasattr(cell, "as_py") else cell

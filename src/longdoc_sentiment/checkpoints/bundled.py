@@ -33,8 +33,8 @@ class BundledModel:
         tokenizer = LongDocTokenizer.from_pretrained(folder).adapt()  # half the time of from_encoder
         return Encoder(AutoModel.from_pretrained(folder, dtype=torch.float32), tokenizer.with_settings(plain_text=True))
 
-    def load(self, weights: Path = FOLDER) -> Checkpoint:
-        folder, encoder = weights / self.name, self.base_encoder()
+    def load(self) -> Checkpoint:
+        folder, encoder = FOLDER / self.name, self.base_encoder()
         merge_updates(encoder.model, load_file(folder / UPDATES))
         checkpoint = Checkpoint.around(encoder, LongDocConfig.from_json_file(folder / "config.json"))
         checkpoint.model.eval().get_submodule("scorer").load_state_dict(load_file(folder / HEAD))

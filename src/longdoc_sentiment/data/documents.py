@@ -20,6 +20,11 @@ class Unreadable(ValueError):
     """One cell is no document. Its row gets this message in place of a label."""
 
 
+def plain_cell(cell: object) -> object:
+    """Arrow's arrays yield scalars of their own."""
+    return cell.as_py() if hasattr(cell, "as_py") else cell
+
+
 def as_text(cell: object) -> str:
     if isinstance(cell, Failure):
         raise Unreadable(cell.reason)

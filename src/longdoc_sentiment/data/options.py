@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from ..formats.table import TEXT_COLUMNS, Table
 
 
+def as_names(names: str | Sequence[str]) -> Sequence[str]:
+    """An argument that takes one name or several."""
+    return [names] if isinstance(names, str) else names
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     text_columns: Sequence[str] = ()

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import regex
 
 from ..errors import InputError, counted, first_line
-from .formulas import guarded
+from .formulas import ID_COLUMN, guarded
 from .profile import ColumnType, Profile
 from .table import Failure, Row
 
@@ -154,7 +154,7 @@ def _write_workbook(file: IO[bytes], layout: Layout, rows: Iterable[Row]) -> Non
     wrapped = Alignment(wrap_text=True, vertical="top")
     for number, column in enumerate(layout.types if layout.choices else (), start=1):
         letter = get_column_letter(number)
-        is_text = column not in (*layout.choices, "sample_id", "about")
+        is_text = column not in (*layout.choices, ID_COLUMN, "about")
         sheet.column_dimensions[letter].width = 110 if is_text else 16
         if column in layout.choices:
             names = ",".join(layout.choices[column]).replace('"', '""')

@@ -12,6 +12,7 @@ from huggingface_hub.utils import validate_repo_id
 from ..checkpoints.cards import current_card, with_details
 from ..checkpoints.loading import loading
 from ..checkpoints.saving import save_checkpoint
+from ..data.options import as_names
 from ..errors import InputError, TransferError, first_line
 from ..model import LongDocConfig, LongDocTokenizer
 from ..model.modeling_longdoc import LongDocPreTrainedModel
@@ -60,7 +61,7 @@ def push_model(
             raise InputError("This model was not loaded from a checkpoint, so pass its tokenizer: tokenizer=...")
         with loading(model.name_or_path):
             tokenizer = LongDocTokenizer.from_pretrained(model.name_or_path)
-    details = checked_licence(licence), checked_languages(languages), [tags] if isinstance(tags, str) else tags or ()
+    details = checked_licence(licence), checked_languages(languages), () if tags is None else as_names(tags)
     api = HfApi(token=token)
     with _uploading(repository):
         repository = api.create_repo(repository, private=private, exist_ok=True).repo_id

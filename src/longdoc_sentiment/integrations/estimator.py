@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..classifier import Classifier
-from ..data.documents import Unreadable, as_text
+from ..data.documents import Unreadable, as_text, plain_cell
 from ..data.examples import Example
 from ..data.labels import label_name, ordered
 from ..errors import InputError
@@ -105,7 +105,7 @@ def _texts(X: Iterable[object]) -> list[str]:
     texts = []
     for row, cell in enumerate(np.asarray(X).ravel().tolist() if len(shape) == 2 else X):
         try:
-            texts.append(as_text(cell.as_py() if hasattr(cell, "as_py") else cell))
+            texts.append(as_text(plain_cell(cell)))
         except Unreadable as problem:
             raise InputError(f"Row {row} cannot be read ({problem}). Drop such rows first.") from None
     return texts

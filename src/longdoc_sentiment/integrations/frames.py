@@ -14,7 +14,7 @@ import torch
 
 from .. import __version__
 from ..classifier import Classifier
-from ..data.options import ReadOptions
+from ..data.options import ReadOptions, as_names
 from ..errors import InputError
 from ..formats.profile import Profile
 from ..formats.table import NameGiver, Row, Table
@@ -82,11 +82,8 @@ class FrameClassifier:
 
     def _classify(self, batch: Rows) -> Rows:
         columns = list(batch.column_names if isinstance(batch, pa.Table) else batch.keys())
-        named = [self.text_column] if isinstance(self.text_column, str) else self.text_column
-        options, header = (
-            ReadOptions(named, about_column=self.about_column),
-            Table("The batch", columns, lambda: iter(())),
-        )
+        options = ReadOptions(as_names(self.text_column), about_column=self.about_column)
+        header = Table("The batch", columns, lambda: iter(()))
         texts, target_column = options.document_columns(header), options.target_column(header)
         cells = {name: _cells(batch[name]) for name in [*texts, *filter(None, [target_column])]}
         rows: list[Row] = [

@@ -66,7 +66,7 @@ class Update:
         file_column = self.job.plan.profile.table.file_column or ""
 
         telling = set(all_columns)  # a column that an earlier update added is empty in the older rows
-        for row in self.kept_rows():
+        for row in self.earlier.rows():
             telling = {name for name in telling if _comparable(row.get(name))}
 
         def keys(row: Row, target: object) -> tuple[str, str]:

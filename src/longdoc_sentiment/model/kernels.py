@@ -15,9 +15,14 @@ def quickest_kernels(device: torch.device) -> AbstractContextManager[object]:
     return _OneDnn() if device.type == "cpu" and _onednn_is_faster() else nullcontext()
 
 
+def cpu_features() -> dict[str, object]:
+    """Empty under older releases of torch, which cannot say."""
+    return getattr(torch.cpu, "get_capabilities", dict)()
+
+
 @cache
 def _onednn_is_faster() -> bool:
-    cpu: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    cpu = cpu_features()
     return torch.backends.mkldnn.is_available() and "AMD" in str(cpu.get("cpu_name")) and bool(cpu.get("avx512_f"))
 
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
-from ..errors import InputError, first_line
+from ..model.kernels import cpu_features
 from ..processes import launch_number
 
 _APPLE_GPU = threading.RLock()
@@ -25,10 +25,7 @@ def chosen_device(name: str | torch.device | None) -> torch.device:
     """Plain `cuda` is this process's own GPU."""
     if name is None:
         return best_device()
-    try:
-        device = torch.device(name)
-    except RuntimeError as error:
-        raise InputError(f"Cannot use the device {name!r}: {first_line(error)}") from None
+    device = torch.device(name)
     return torch.device("cuda", launch_number("LOCAL_RANK")) if device == torch.device("cuda") else device
 
 
@@ -41,6 +38,6 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that the device computes natively, if any."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older releases cannot say
+    features = cpu_features()
     has_bfloat16 = device.type == "cpu" and (features.get("avx512_bf16") or features.get("amx_bf16"))
     return torch.bfloat16 if has_bfloat16 else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.options import ReadOptions
+from ..data.options import ReadOptions, as_names
 from ..errors import InputError, counted
 from ..formats.table import NameGiver
 from ..sources.datasets import Data
@@ -178,7 +178,7 @@ def summarize(
     """
     import pandas as pd
 
-    groups, texts = ([names] if isinstance(names, str) else names for names in (group_by, text_column))
+    groups, texts = as_names(group_by), as_names(text_column)
     options = SummaryOptions(groups, period, date_column, unique)
     summary = Summary(PredictionTable.open(predictions, texts), options, checked, ReadOptions(labels=labels))
     result = summary.as_json()
