@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 from scipy import stats
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_support
 
 from ..data.labels import ordered
 
@@ -85,7 +85,7 @@ def probability_scores(truth: Sequence[str], probabilities: np.ndarray, labels: 
 def gain(truth: Sequence[str], before: Sequence[str], after: Sequence[str]) -> Gain:
     """Two models' macro-F1 on the same documents, which each draw of the bootstrap shares."""
     draws = _resampled_f1(truth, before, after)
-    first, second = (scores(truth, predicted)["macro_f1"] for predicted in (before, after))
+    first, second = (float(f1_score(truth, labels, average="macro", zero_division=0)) for labels in (before, after))
     return {"before": first, "after": second, "interval": _middle(draws[:, 1] - draws[:, 0])}
 
 

@@ -14,14 +14,20 @@ _NOT_SHOWN = ("pPr", "del", "moveFrom", "Fallback")
 def read_docx(file: InputFile) -> Table:
     """The body as it is shown, with tables, links and tracked insertions; no headers, footers or comments."""
     require_extra("documents", "docx")
-    import docx
+    from docx.opc.constants import CONTENT_TYPE
+    from docx.opc.pkgreader import PackageReader
+    from docx.oxml.parser import parse_xml
     from lxml.etree import iterwalk
 
     pieces = []
     with file.parsing("Word document"):
         file.check_unpacked_size(MOST_XML_MEGABYTES, ".xml")
         file.check_unpacked_size(MOST_UNPACKED_MEGABYTES)
-        walker = iterwalk(docx.Document(str(file.path)).element.body, events=("start",))
+        # `docx.Document` would also parse the styles, which are often far larger than the text.
+        parts = {kind: content for _, kind, _, content in PackageReader.from_file(str(file.path)).iter_sparts()}
+        if CONTENT_TYPE.WML_DOCUMENT_MAIN not in parts:
+            raise ValueError("not a Word file")
+        walker = iterwalk(parse_xml(parts[CONTENT_TYPE.WML_DOCUMENT_MAIN]).body, events=("start",))
         for _, element in walker:
             tag = str(element.tag).rpartition("}")[2]
             if tag in _NOT_SHOWN:
