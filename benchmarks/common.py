@@ -1,7 +1,6 @@
 """What the benchmarks share: timing, BELT, and the command in a new process."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -65,15 +64,20 @@ def write_jsonl(path, rows):
     return path
 
 
-def command(*arguments, **environment):
+# A child's peak memory starts from its parent's, so a small process stands between this one and the command.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def command(*arguments):
     """Seconds, start-up included, and peak memory in MB (on Linux)."""
-    started = time.perf_counter()
-    line = [sys.executable, "-m", "longdoc_sentiment", *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, env={**os.environ, **environment})
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(line)}")
-    return time.perf_counter() - started, usage.ru_maxrss // 1024
+    line = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "longdoc_sentiment", *map(str, arguments)]
+    seconds, kilobytes = subprocess.check_output(line).split()
+    return float(seconds), int(kilobytes) // 1024
 
 
 def row(*cells):

@@ -75,11 +75,9 @@ with (root / "million.csv").open("w", newline="") as file:
     writer = csv.writer(file)
     writer.writerow(["text", "outlet", "date", "predicted_label", "p_negative", "p_neutral", "p_positive"])
     for _ in range(10**6):
-        start, day = rng.randrange(len(words)), f"2024-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+        day = f"2024-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
         label = rng.choice(["negative", "neutral", "positive"])
-        writer.writerow(
-            [" ".join(words[start : start + 30]), f"Outlet {rng.randrange(200)}", day, label, 0.2, 0.3, 0.5]
-        )
+        writer.writerow([" ".join(rng.choices(words, k=30)), f"Outlet {rng.randrange(200)}", day, label, 0.2, 0.3, 0.5])
 few = write_jsonl(root / "few.jsonl", [{"text": text, "predicted_label": "neutral"} for text in texts[:100]])
 row("`summarize`", "Seconds", "Peak MB")
 for name, *arguments in (
