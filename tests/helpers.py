@@ -60,11 +60,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def in_two_processes(*arguments):
+def in_two_processes(*arguments, program=("-m", "longdoc_sentiment")):
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     address = ["--main_process_ip=127.0.0.1", f"--main_process_port={free_port()}"]
     env = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "CUDA_VISIBLE_DEVICES": ""}
-    return run(*launch, *address, "-m", "longdoc_sentiment", *arguments, env=env)
+    return run(*launch, *address, *program, *arguments, env=env)
 
 
 @contextlib.contextmanager

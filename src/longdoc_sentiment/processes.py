@@ -1,6 +1,9 @@
 """Several processes under `accelerate launch`. Outside `launched_together`, a process always works alone."""
 
+import atexit
+import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -21,7 +24,17 @@ def launched_together(wanted: bool = True) -> Iterator[None]:
     try:
         yield
     finally:
+        if process_count() > 1:
+            atexit.register(_leave_launch)
         _TOGETHER.reset(token)
+
+
+def _leave_launch() -> None:
+    """Ends the process group's threads. One that is still freeing a message as Python shuts down aborts the process."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_initialized():
+        gc.collect()  # a finished Trainer may still hold the group
+        distributed.destroy_process_group()
 
 
 @contextmanager
