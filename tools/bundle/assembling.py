@@ -13,6 +13,8 @@ from longdoc_sentiment.training.building import label_settings
 
 from .lessons import LABELS
 
+SECOND_SHARE = 0.7  # the shipped weights lie between those of the two rounds
+
 
 def untaught(encoder: Encoder) -> Checkpoint:
     config = LongDocConfig(
@@ -25,9 +27,10 @@ def untaught(encoder: Encoder) -> Checkpoint:
     return Checkpoint.around(encoder, config)
 
 
-def assemble(bundled: BundledModel, learned_file: Path, folder: Path) -> Checkpoint:
+def assemble(bundled: BundledModel, learned_files: list[Path], folder: Path) -> Checkpoint:
     """Writes the encoder's updates, and returns the model, whose weighting is still to be fitted."""
-    updates = load_file(learned_file)
+    first, second = map(load_file, learned_files)
+    updates = {name: first[name].float().lerp(value.float(), SECOND_SHARE).to(value) for name, value in second.items()}
     head = {name: updates.pop(f"head.{name}") for name in ("weight", "bias")}
     folder.mkdir(parents=True, exist_ok=True)
     save_file(updates, folder / UPDATES)

@@ -4,10 +4,11 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import PreTrainedModel
@@ -19,20 +20,23 @@ from longdoc_sentiment.model.segmentation import Segment
 from longdoc_sentiment.model.tokenization_longdoc import LongDocTokenizer
 
 from .curriculum import AGREEING_ROWS, HUMAN_ROWS, phase
-from .lessons import MODEL, Group, Lesson, Library
+from .lessons import LABELLED_TARGETS, MODEL, RESCORED, Group, Lesson, Library
 
 logger = logging.getLogger(__name__)
 
 RANK, STEP_TOKENS, WARM_UP_STEPS = 32, 1450, 100
-AGREEMENT_WEIGHT, FURNITURE_WEIGHT = 1.0, 0.5
-SOURCES = [MODEL, *HUMAN_ROWS, *(f"{name} tone" for name in AGREEING_ROWS)]
+FURNITURE_WEIGHT = 0.5
+_PRIORS = torch.tensor([0, 0, 0, 0, 0, 0, -3])  # furniture is rare
+SOURCES = [MODEL, RESCORED, LABELLED_TARGETS, *HUMAN_ROWS, *(f"{name} tone" for name in AGREEING_ROWS)]
 
 
 @dataclass(frozen=True)
-class Schedule:
+class Round:
+    """The rate warms up, stays level, and falls to nothing over the last phase."""
+
+    phases: tuple[int, ...]
     learning_rate: float
-    frozen_layers: int
-    seed: int = 0
+    agreement_weight: float  # of the loss that makes translations agree
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,12 @@ class Learner(nn.Module):
         # Sources draw the neutral line differently. Their biases are dropped afterwards.
         self.biases = nn.Parameter(torch.zeros(len(SOURCES), 3))
 
-    def loss(self, step: Step) -> torch.Tensor:
+    def loss(self, step: Step, agreement_weight: float) -> torch.Tensor:
         rows = pack({index: len(content) + 2 for index, content in enumerate(step.segments)})
         batch = lay_out(step.segments, rows, ROW_LENGTH, ROW_SLOTS, self.config)
         with torch.autocast("cpu", torch.bfloat16):
             vectors = encode_batch(self.encoder, "mean", batch)
-        outputs, lessons = self.head(vectors), [step.lessons[index] for index in batch.indices]
+        outputs, lessons = self.head(vectors) + _PRIORS, [step.lessons[index] for index in batch.indices]
         has_target = torch.tensor([lesson.target is not None for lesson in lessons])
         sources = torch.tensor([SOURCES.index(lesson.source) for lesson in lessons])
         logits = torch.where(has_target[:, None], outputs[:, 3:6], outputs[:, :3])
@@ -81,17 +85,22 @@ class Learner(nn.Module):
 
         is_furniture = torch.tensor([float(bool(lesson.is_furniture)) for lesson in lessons])
         is_known = torch.tensor([lesson.is_furniture is not None for lesson in lessons]) & ~has_target
-        furniture = binary_cross_entropy_with_logits(outputs[:, 6] - 3, is_furniture, reduction="none") * is_known
+        furniture = binary_cross_entropy_with_logits(outputs[:, 6], is_furniture, reduction="none") * is_known
 
         groups = torch.tensor([step.groups[index] for index in batch.indices])
         together, shares = (groups[:, None] == groups).float(), logits.softmax(dim=-1)
         disagreement = (shares - together @ shares / together.sum(dim=1, keepdim=True)).square().sum(dim=1)
-        return (losses + FURNITURE_WEIGHT * furniture + AGREEMENT_WEIGHT * 2 * disagreement).mean()
+        return (losses + FURNITURE_WEIGHT * furniture + agreement_weight * 2 * disagreement).mean()
 
     def save(self, path: Path) -> None:
         learned = {name: value.half() for name, value in self.encoder.named_parameters() if value.requires_grad}
-        bias = self.head.bias - torch.tensor([0, 0, 0, 0, 0, 0, 3])
-        save_file(learned | {"head.weight": self.head.weight, "head.bias": bias}, path)
+        save_file(learned | {"head.weight": self.head.weight, "head.bias": self.head.bias + _PRIORS}, path)
+
+    def load(self, path: Path) -> None:
+        learned = load_file(path)
+        self.head.load_state_dict({"weight": learned.pop("head.weight"), "bias": learned.pop("head.bias") - _PRIORS})
+        for name, value in learned.items():
+            self.encoder.get_parameter(name).data.copy_(value)
 
 
 def steps(groups: list[Group], tokenizer: LongDocTokenizer) -> Iterator[Step]:
@@ -112,33 +121,21 @@ def steps(groups: list[Group], tokenizer: LongDocTokenizer) -> Iterator[Step]:
             step, tokens = Step([], [], []), 0
 
 
-def teach(learner: Learner, tokenizer: LongDocTokenizer, library: Library, schedule: Schedule, work: Path) -> None:
-    """Writes `learned.safetensors` in `work`. A run that was stopped in phase 1 starts again from that phase."""
-    parameters = {name: value for name, value in learner.named_parameters() if value.requires_grad}
-    optimizer = torch.optim.AdamW(parameters.values(), betas=(0.9, 0.99), weight_decay=0.01, fused=True)
-    halfway = work / "halfway.pt"
-    if resumes := halfway.exists():
-        state = torch.load(halfway, weights_only=True)
-        learner.load_state_dict(state["parameters"], strict=False)
-        optimizer.load_state_dict(state["optimizer"])
-    for number in range(resumes, 2):
-        planned = list(steps(phase(library, number, schedule.seed), tokenizer))
-        started, recent = time.monotonic(), 0.0
-        for index, step in enumerate(planned, 1):
-            share = min(1, index / WARM_UP_STEPS) if number == 0 else 1 - index / (len(planned) + 1)
-            optimizer.param_groups[0]["lr"] = schedule.learning_rate * share
-            loss = learner.loss(step)
-            loss.backward()
-            nn.utils.clip_grad_norm_(parameters.values(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
-            recent += loss.item()
-            if index % 50 == 0:
-                seconds = time.monotonic() - started
-                logger.info(
-                    "Phase %d, step %d of %d: loss %.3f, %d s", number, index, len(planned), recent / 50, seconds
-                )
-                recent = 0.0
-        if number == 0:
-            torch.save({"parameters": parameters, "optimizer": optimizer.state_dict()}, halfway)
-    learner.save(work / "learned.safetensors")
+def teach(learner: Learner, tokenizer: LongDocTokenizer, library: Library, plan: Round) -> None:
+    parameters = [value for value in learner.parameters() if value.requires_grad]
+    optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
+    phases = [list(steps(phase(library, number), tokenizer)) for number in plan.phases]
+    planned = list(chain.from_iterable(phases))
+    started, recent = time.monotonic(), 0.0
+    for index, step in enumerate(planned, 1):
+        share = min(1, index / WARM_UP_STEPS, (len(planned) + 1 - index) / (len(phases[-1]) + 1))
+        optimizer.param_groups[0]["lr"] = plan.learning_rate * share
+        loss = learner.loss(step, plan.agreement_weight)
+        loss.backward()
+        nn.utils.clip_grad_norm_(parameters, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        recent += loss.item()
+        if index % 50 == 0:
+            logger.info("Step %d of %d: loss %.3f, %d s", index, len(planned), recent / 50, time.monotonic() - started)
+            recent = 0.0

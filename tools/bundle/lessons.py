@@ -1,5 +1,6 @@
 """The sentences that the bundled encoders learn from, each with a soft label."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +9,9 @@ from random import Random
 
 import pandas as pd
 
-WRITTEN = Path(__file__).with_name("written")
+from longdoc_sentiment.model.mentions import find_mentions
+
+WRITTEN, LABELLED = Path(__file__).with_name("written"), Path(__file__).with_name("labelled")
 LABELS = ("negative", "neutral", "positive")
 Shares = tuple[float, float, float]
 BY_SCORE: dict[int, Shares] = {
@@ -21,6 +24,11 @@ BY_SCORE: dict[int, Shares] = {
 BY_LABEL: dict[str, Shares] = {"negative": (0.9, 0.09, 0.01), "neutral": BY_SCORE[3], "positive": (0.01, 0.09, 0.9)}
 BY_SIGN = {"-": "negative", "0": "neutral", "+": "positive"}
 MODEL = "model"  # the source whose neutral line the shipped model keeps
+RESCORED, LABELLED_TARGETS = "rescored", "labelled targets"
+_RESCORED_FILES = (
+    *("targets/newsmtsc_train", "targets/gerntsa_de", "targets/rusentne_ru"),
+    *("targets/finentity_en", "targets/sentfin_en", "tone_train/nyt_editorials_en"),
+)
 _PARTY = re.compile(r"\{([^{}=]+)=([-0+])\}")
 
 
@@ -83,14 +91,49 @@ class Library:
             for text, label, kind in zip(rows.text, rows.label, rows.kind, strict=True)
         ]
 
-    def parallel(self, random: Random) -> list[Group]:
-        """Each sentence in English and two random languages."""
-        groups = []
-        for _, rows in self.rows("model_labelled/parallel_sentences").groupby("id"):
-            english, others = list(rows.text[rows.language == "en"]), list(rows.text[rows.language != "en"])
-            texts = english[:1] + random.sample(others, min(2, len(others)))
-            groups.append([Lesson(text, BY_SCORE[rows.score.iloc[0]], weight=0.8) for text in texts])
+    def parallel(self, random: Random, translations: int) -> list[Group]:
+        """Each sentence in English and some random languages. A group weighs the same, however many they are."""
+        groups, weight = [], 2.4 / (1 + translations)
+        for english, others, score in self._translated():
+            texts = [english, *random.sample(others, min(translations, len(others)))]
+            groups.append([Lesson(text, BY_SCORE[score], weight=weight) for text in texts])
         return groups
+
+    def rescored(self) -> list[Group]:
+        """A language model's scores for the tone of real news sentences, which people labelled for something else."""
+        scores = labelled("tones")
+        texts = {fingerprint(text): text for name in _RESCORED_FILES for text in self.rows(name).text}
+        return [[Lesson(text, BY_SCORE[int(scores[key][0])], RESCORED)] for key, text in texts.items() if key in scores]
+
+    def labelled_targets(self, random: Random) -> list[Group]:
+        """A language model's labels for the names in a sentence, shared with two translations that keep the name."""
+        parties, groups = labelled("targets"), []
+        sentences = [(english, others) for english, others, _ in self._translated()] * 2
+        sentences += [(text, []) for text in self.rows("model_labelled/wikinews_sentences").text]
+        for english, others in sentences:
+            for party in parties.get(fingerprint(english), ()):
+                name, _, sign = party.rpartition("=")
+                lesson = Lesson(english, BY_LABEL[BY_SIGN[sign]], LABELLED_TARGETS, name)
+                keeping = [text for text in others if name in text and find_mentions(text, f"{name}*")]
+                chosen = random.sample(keeping, min(2, len(keeping)))
+                groups.append([lesson, *(replace(lesson, text=text, target=f"{name}*", weight=0.5) for text in chosen)])
+        return groups
+
+    def _translated(self) -> Iterator[tuple[str, list[str], int]]:
+        """Each English sentence, its translations and its score."""
+        for _, rows in self.rows("model_labelled/parallel_sentences").groupby("id"):
+            for english in rows.text[rows.language == "en"][:1]:
+                yield english, list(rows.text[rows.language != "en"]), rows.score.iloc[0]
+
+
+def labelled(name: str) -> dict[str, list[str]]:
+    """Lines of `FINGERPRINT|LABEL|...`. The texts belong to others, so only their fingerprints are kept here."""
+    lines = (LABELLED / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return {key: labels for key, *labels in (line.split("|") for line in lines)}
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(_key(text).encode()).hexdigest()[:10]
 
 
 def written(name: str) -> Iterator[Group]:

@@ -19,12 +19,12 @@ from longdoc_sentiment.training.fitting import mentioning
 from longdoc_sentiment.training.regression import class_weighted, weighted_loss
 from longdoc_sentiment.training.vectors import Encoded, VectorCache
 
-from .lessons import LABELS, WRITTEN, Library
+from .lessons import LABELS, WRITTEN
 
 logger = logging.getLogger(__name__)
 
 MOST_ROWS, BALANCE, F1_WEIGHT, MODEL_LABELLED_WEIGHT = 1500, 0.5, 8.0, 0.15
-MODEL_LABELLED = ("written articles", "written targets", "wikinews")
+MODEL_LABELLED = ("written articles", "written targets")
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,6 @@ def development_sets(data: Path) -> dict[str, list[Example]]:
     sets["written articles"] = [Example(article["text"], article["label"]) for article in articles]
     pairs = [(article["text"], *pair) for article in articles for pair in article["targets"].items()]
     sets["written targets"] = list(mentioning([Example(text, label, target=name) for text, name, label in pairs]))
-    wikinews = Library(data).rows("model_labelled/wikinews_articles").query("split == 'test'")
-    sets["wikinews"] = [Example(text, label) for text, label in zip(wikinews.text, wikinews.label, strict=True)]
     return {name: Random(0).sample(examples, min(len(examples), MOST_ROWS)) for name, examples in sets.items()}
 
 
