@@ -13,7 +13,7 @@ from longdoc_sentiment.training.building import label_settings
 
 from .lessons import LABELS
 
-SECOND_SHARE = 0.7  # the shipped weights lie between those of the two rounds
+SECOND_SHARE = 0.6  # the shipped weights lie between those of the two rounds
 
 
 def untaught(encoder: Encoder) -> Checkpoint:

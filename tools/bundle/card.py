@@ -22,7 +22,7 @@ SCORED = {
     "sentinews/documents.tsv": ("Slovene news (SentiNews sample)", "development"),
     "parlasent/croatian.csv": ("Croatian parliamentary sentences (ParlaSent-BCS)", "test"),
 }
-WEAK = 0.8
+WEAK = 0.7
 
 
 def describe(bundled: BundledModel, checkpoint: Checkpoint, data: Path) -> Json:
@@ -33,13 +33,14 @@ def describe(bundled: BundledModel, checkpoint: Checkpoint, data: Path) -> Json:
         scores.append({"data": name, "split": split, **found})
     languages = language_table(checkpoint, data)
     template = Template(Path(__file__).with_name("card.md").read_text(encoding="utf-8"), trim_blocks=True)
+    notes = template.render(languages=languages, least=WEAK, weak=languages.index[languages.same < WEAK])
     return {
         "version": __version__,
         "base_model": bundled.base_model,
         "base_revision": bundled.revision,
         "languages": ["multilingual"],
         "licence": "cc-by-sa-4.0",
-        "notes": template.render(languages=languages, weak=languages.index[languages.same < WEAK]).strip(),
+        "notes": notes.strip(),
         "scores": scores,
     }
 
