@@ -88,7 +88,7 @@ class ToneScorer(Scorer):
         self.sentences = nn.Linear(config.vector_size, 7)  # three logits of tone, three towards a target, furniture
         # The powers of length, of position and of a sentence's own chances; the charge of a dry sentence; and the
         # weight of an imagined neutral one.
-        self.register_buffer("weighting", torch.tensor([0.125, 0.125, 0.7, 0.13, 0.02]))
+        self.register_buffer("weighting", torch.tensor([0.125, 0.125, 0.7, 0.1, 0.02]))
         # The slopes for and against a label, and the negative and positive thresholds. The rows are for one sentence,
         # for one sentence about a target, and for many sentences.
         self.lines = nn.Parameter(torch.tensor([[6.0, 0.0, 2.5, 2.5]] * 3))
