@@ -12,7 +12,8 @@ from . import int8
 
 LEAST_COSINE, MOST_PROBABILITY_SHIFT = 0.99, 0.05
 _BASE_WIDTH = 768  # such encoders have large outliers: static scales change three labels in a hundred
-# Model-written, in several scripts. Joined, they also make one long segment.
+# Model-written, in several scripts. The last is too long to be packed. Each keeps to one language, because mBERT's
+# vector for a mixture is so unsteady that any rounding moves it.
 _CHECK_TEXTS = (
     "The factory will close in March, and four hundred people will lose their jobs.",
     "Podjetje je lani podvojilo dobiček in bo zaposlilo še petdeset ljudi.",
@@ -22,6 +23,13 @@ _CHECK_TEXTS = (
     "新的图书馆今天开放，市民非常高兴。",
     "أعلنت الوزارة موعد الامتحانات النهائية.",
     "Nie polecam.",
+    "The council met on Tuesday to discuss the harbour, where storms have twice broken the sea wall since autumn, and "
+    "heard from fishermen who cannot land their catch, from shopkeepers whose cellars were flooded, and from engineers "
+    "who said that a lasting repair would take three years and cost more than the town collects in taxes, although the "
+    "mayor, who had spent the morning with the regional governor, told the meeting that a grant was likely to cover "
+    "half of the bill, that work on a temporary barrier would begin within a month, and that the ferry, which carries "
+    "most of the island's visitors and nearly all of its food, would keep running from the old pier until the summer, "
+    "when the council is to vote on a loan for the rest.",
 )
 
 
@@ -65,8 +73,8 @@ class FastRuntime:
 @torch.no_grad()
 def _disagreement(checkpoint: Checkpoint, encode_batch: EncodeBatch) -> tuple[float, float]:
     """The least cosine between a vector and float32's, and the most that a probability moves."""
-    model, texts = checkpoint.model, [*_CHECK_TEXTS, " ".join(_CHECK_TEXTS).replace(".", ",")]
-    segments = [segment(ids, model.config)[0] for ids in checkpoint.encoder.tokenizer.encode_documents(texts)]
+    model, tokenizer = checkpoint.model, checkpoint.encoder.tokenizer
+    segments = [segment(ids, model.config)[0] for ids in tokenizer.encode_documents(_CHECK_TEXTS)]
     exact = encode_segments(segments, model.longdoc.encode_batch, model.config, model.device)
     fast = encode_segments(segments, encode_batch, model.config, model.device)
     documents = [[content] for content in segments]
