@@ -49,12 +49,12 @@ def timed(function, *arguments):
     return time.perf_counter() - started, result
 
 
-def belt():
+def belt(device="cpu"):
     """BELT's prediction on mBERT, with the paper's windows. Its head is untrained, which costs the same."""
     from belt_nlp.bert_classifier_with_pooling import BertClassifierWithPooling
 
     windows = {"chunk_size": 510, "stride": 460, "minimal_chunk_length": 1}
-    model = BertClassifierWithPooling(3, 4, 2e-5, 1, **windows, pretrained_model_name_or_path=MBERT, device="cpu")
+    model = BertClassifierWithPooling(3, 4, 2e-5, 1, **windows, pretrained_model_name_or_path=MBERT, device=device)
     model.predict(["Warm up."])
     return model.predict
 
