@@ -112,7 +112,7 @@ def test_no_network_and_no_cache_is_one_message(jsonl, tmp_path, monkeypatch):
 
 def test_a_missing_extra_names_its_install_command(predict, jsonl, monkeypatch):
     monkeypatch.setitem(sys.modules, "openvino", None)
-    assert 'pip install ".[fast]"' in predict(jsonl(ROWS), "--speed=fast", status=2).err
+    assert 'pip install ".[fast]"' in predict(jsonl(ROWS), "--speed=fast", "--device=cpu", status=2).err
 
 
 def test_help_imports_nothing_heavy():

@@ -56,9 +56,8 @@ def test_a_repeated_sentence_is_encoded_once(classifier, monkeypatch):
 def test_a_model_that_is_trained_further_is_never_answered_from_memory(checkpoint, speed):
     classifier = Classifier.from_pretrained(checkpoint, speed)
     before = classifier.predict("The bank said.").polarity
-    classifier.model.train().longdoc.encoder.encoder.layer[-1].output.LayerNorm.bias.data += torch.linspace(
-        -0.3, 0.3, 32
-    )
+    bias = classifier.model.train().longdoc.encoder.encoder.layer[-1].output.LayerNorm.bias
+    bias.data += torch.linspace(-0.3, 0.3, 32, device=bias.device)
     after = classifier.predict("The bank said.").polarity
     assert after == pytest.approx(Classifier(classifier.model).predict("The bank said.").polarity, abs=0.03)
     assert abs(after - before) > 0.06
@@ -93,7 +92,7 @@ def test_passages_add_up_to_the_decision_after_one_encoding(encoder, aggregation
     assert (explanation.passages[0].start, explanation.passages[-1].end) == (2, len(text))
     assert sum(abs(own.share) for own in explanation.passages) == pytest.approx(1, abs=1e-5)
     (reading,) = classifier.engine().tokenize([Request(text)])
-    empty = model(segment_vectors=[torch.zeros(len(reading.segments), 32)]).logits[0].tolist()
+    empty = model(segment_vectors=[torch.zeros(len(reading.segments), 32, device=model.device)]).logits[0].tolist()
     probabilities = explanation.prediction.probabilities
     moved = np.log(probabilities["positive"] / probabilities["negative"]) - (empty[2] - empty[0])
     assert sum(own.polarity for own in explanation.passages) == pytest.approx(moved, rel=0.1, abs=2e-3)
@@ -118,11 +117,11 @@ def test_fast_is_refused_when_it_disagrees(checkpoint, monkeypatch):
         int8, "int8_encoder", lambda loaded, _: lambda batch: loaded.model.longdoc.encode_batch(batch) + 1
     )
     with pytest.raises(InputError, match="disagrees.*--speed exact"):
-        Classifier.from_pretrained(checkpoint, "fast")
+        Classifier.from_pretrained(checkpoint, "fast", "cpu")
 
 
 def test_a_damaged_int8_encoder_is_converted_again(checkpoint):
-    expected = Classifier.from_pretrained(checkpoint, "fast").predict("Loss debt.")
+    expected = Classifier.from_pretrained(checkpoint, "fast", "cpu").predict("Loss debt.")
     for path in cache_folder("int8").glob("*/encoder.bin"):
         path.write_bytes(bytes(path.stat().st_size))
-    assert Classifier.from_pretrained(checkpoint, "fast").predict("Loss debt.") == expected
+    assert Classifier.from_pretrained(checkpoint, "fast", "cpu").predict("Loss debt.") == expected

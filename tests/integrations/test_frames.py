@@ -29,7 +29,8 @@ def test_every_kind_of_batch_gives_its_own_kind_and_the_model_loads_once(checkpo
 
 @pytest.mark.parametrize("workers", [None, 2])
 def test_datasets_map(checkpoint, workers):
-    mapped = Dataset.from_list(ROWS).map(FrameClassifier(str(checkpoint)), batched=True, batch_size=1, num_proc=workers)
+    classify = FrameClassifier(str(checkpoint), device="cpu" if workers else None)
+    mapped = Dataset.from_list(ROWS).map(classify, batched=True, batch_size=1, num_proc=workers)
     assert list(mapped["predicted_label"]) == EXPECTED and list(mapped["error"]) == [None] * 7 + ["empty text"]
 
 

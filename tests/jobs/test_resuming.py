@@ -145,6 +145,6 @@ def test_a_closed_pipe_is_quiet(checkpoint, jsonl, many):
 @pytest.mark.parametrize("speed", ["exact", "bulk"])
 def test_two_processes_give_the_same_file(predict, checkpoint, jsonl, many, tmp_path, speed):
     source = jsonl(many[:2500])
-    predict(source, "-o", tmp_path / "one.csv", "--speed", speed)
+    predict(source, "-o", tmp_path / "one.csv", "--speed", speed, "--device=cpu")
     in_two_processes("predict", source, "-o", tmp_path / "two.csv", "--speed", speed, "--model", checkpoint)
     assert_same(tmp_path / "one.csv", tmp_path / "two.csv")

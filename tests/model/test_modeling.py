@@ -156,7 +156,7 @@ print(json.dumps(dict(runs=runs, direct=direct, vectors=vectors, top=pipe(texts[
             assert {entry["label"]: entry["score"] for entry in result} == pytest.approx(own.probabilities, abs=1e-5)
     assert found["direct"][0] == pytest.approx(list(expected[0].probabilities.values()), abs=1e-5)
     assert found["top"][0]["label"] == expected[2].label
-    torch.testing.assert_close(torch.tensor(found["vectors"]), classifier.model.longdoc(**batch).pooler_output)
+    torch.testing.assert_close(torch.tensor(found["vectors"]), classifier.model.cpu().longdoc(**batch).pooler_output)
 
 
 @pytest.mark.parametrize("imports", ["longdoc_sentiment, transformers", "transformers, longdoc_sentiment"])

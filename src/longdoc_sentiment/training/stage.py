@@ -4,7 +4,8 @@ import json
 import logging
 import shutil
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import torch
@@ -71,7 +72,8 @@ def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: b
     weights, scores = folder / "finished.safetensors", folder / "scores.json"
     trainer.remove_callback(PrinterCallback)
     if weights.exists():
-        load_model(trainer.model, weights)
+        with _on_cpu(trainer.model) as model:
+            load_model(model, weights)
         return json.loads(scores.read_text())
 
     resumed = _last_whole_checkpoint(folder)
@@ -92,12 +94,20 @@ def run_stage(trainer: Trainer, description: str, patience: int = 0, baseline: b
     trainer.accelerator.wait_for_everyone()
     if trainer.is_world_process_zero():
         scores.write_text(json.dumps(history))
-        with whole_file(weights) as temporary:
-            save_model(trainer.model, str(temporary))
+        with whole_file(weights) as temporary, _on_cpu(trainer.model) as model:
+            save_model(model, str(temporary))
         for checkpoint in folder.glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
     trainer.accelerator.wait_for_everyone()
     return history
+
+
+@contextmanager
+def _on_cpu(model: torch.nn.Module) -> Iterator[torch.nn.Module]:
+    """On a GPU, cuDNN keeps an LSTM's weights in one buffer, which safetensors refuses to save or to fill."""
+    device = next(model.parameters()).device
+    yield model.cpu()
+    model.to(device)
 
 
 def _is_timing(name: str) -> bool:
