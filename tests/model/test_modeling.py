@@ -37,6 +37,8 @@ def build(encoder, segmentation, pooling, aggregation, **more):
 @torch.no_grad()
 def test_padding_and_neighbours_change_nothing(encoder, settings, origin, tmp_path):
     model = build(encoder, *settings)
+    # An untrained LayerNorm gives every window the same norm, so that rounding would choose the largest.
+    model.longdoc.encoder.encoder.layer[-1].output.LayerNorm.weight.uniform_(0.5, 1.5)
     tokenizer, state = model.tokenizer, model.state_dict()
     alone = torch.cat([model(**tokenizer(text, return_tensors="pt")).logits for text in TEXTS])
     if origin == "from a config":
