@@ -99,7 +99,9 @@ def test_the_multiemo_example(encoder, jsonl, tmp_path):
 def test_the_own_trainer_example(encoder, jsonl, tmp_path, monkeypatch):
     data = str(jsonl(tiny.corpus(90)))
     quick = partial(transformers.TrainingArguments, disable_tqdm=True)  # a random encoder needs a far higher rate
-    monkeypatch.setattr(transformers, "TrainingArguments", lambda *a, **k: quick(*a, **k | {"learning_rate": 5e-3}))
+    enough = {"learning_rate": 5e-3, "num_train_epochs": 10}
+    monkeypatch.setattr(transformers, "TrainingArguments", lambda *a, **k: quick(*a, **k | enough))
+    transformers.set_seed(0)
     monkeypatch.setattr(sys, "argv", ["own_trainer.py", encoder, data, data, str(tmp_path / "model")])
     runpy.run_path(str(ROOT / "examples/own_trainer.py"))
     assert Classifier.from_pretrained(tmp_path / "model").predict("Profit award.").label == "positive"
