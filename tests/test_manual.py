@@ -4,7 +4,6 @@ import re
 import runpy
 import shlex
 import sys
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -98,9 +97,10 @@ def test_the_multiemo_example(encoder, jsonl, tmp_path):
 
 def test_the_own_trainer_example(encoder, jsonl, tmp_path, monkeypatch):
     data = str(jsonl(tiny.corpus(90)))
-    quick = partial(transformers.TrainingArguments, disable_tqdm=True)  # a random encoder needs a far higher rate
-    enough = {"learning_rate": 5e-3, "num_train_epochs": 10}
-    monkeypatch.setattr(transformers, "TrainingArguments", lambda *a, **k: quick(*a, **k | enough))
+    # A random encoder needs a far higher rate, and more epochs.
+    overrides = {"learning_rate": 5e-3, "num_train_epochs": 10, "disable_tqdm": True}
+    stock = transformers.TrainingArguments
+    monkeypatch.setattr(transformers, "TrainingArguments", lambda *a, **k: stock(*a, **k | overrides))
     transformers.set_seed(0)
     monkeypatch.setattr(sys, "argv", ["own_trainer.py", encoder, data, data, str(tmp_path / "model")])
     runpy.run_path(str(ROOT / "examples/own_trainer.py"))
